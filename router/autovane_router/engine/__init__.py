@@ -1,0 +1,1 @@
+"""The built-in sidecar: a program that scores how hard a turn is."""
