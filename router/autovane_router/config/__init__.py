@@ -1,0 +1,1 @@
+"""Settings, keys, tokens and the folders that hold them."""

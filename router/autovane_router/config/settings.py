@@ -1,0 +1,117 @@
+"""The settings as immutable values. Field names are the keys of settings.toml."""
+
+from typing import Final, Literal, get_args
+
+from msgspec import Struct
+
+from autovane_router.verdict import Tier
+
+Kind = Literal[
+    "openai-compatible", "openai", "anthropic", "azure", "gemini", "openrouter", "ollama"
+]
+Engine = Literal["builtin", "lynkr"]
+Policy = Literal["tiers", "balanced", "fast", "quality", "private"]
+Strength = Literal["small", "mid", "frontier"]
+Speed = Literal["fast", "normal", "deliberate"]
+
+POLICIES: Final[tuple[Policy, ...]] = get_args(Policy)
+FORMAT_VERSION: Final = 1
+DEFAULT_PORT: Final = 11544
+
+
+class Provider(Struct, frozen=True, kw_only=True):
+    name: str  # the table's key
+    kind: Kind
+    base_url: str  # normalised on load; the kind's or preset's own when the file has none
+    preset: str | None = None
+    key_env: str | None = None
+    enabled: bool = True
+    local: bool = False
+    prepaid: bool = True
+    timeout: float | None = None  # seconds of silence to allow
+
+
+class Model(Struct, frozen=True, kw_only=True):
+    ref: str  # the table's key: provider name, "/", the provider's own id
+    name: str | None = None
+    catalog_id: str | None = None  # the model behind an Azure deployment
+    enabled: bool = True
+    excluded: bool = False
+    # Prices are USD per million tokens; None is unknown, which is never the same as free.
+    input_price: float | None = None
+    output_price: float | None = None
+    cache_read_price: float | None = None
+    cache_write_price: float | None = None
+    long_context_from: int | None = None  # above this many input tokens the long prices apply
+    long_input_price: float | None = None
+    long_output_price: float | None = None
+    context: int | None = None
+    max_output: int | None = None
+    tools: bool = True
+    vision: bool = False
+    thinking: bool = False
+    effort: bool = False
+    fast: bool = False
+    size: float | None = None  # billions of parameters
+    remote: bool = False  # a local server forwards it to a cloud
+    strength: Strength | None = None  # None: proposed from price and capabilities
+    speed: Speed | None = None
+
+    @property
+    def provider(self) -> str:
+        return self.ref.partition("/")[0]
+
+    @property
+    def id(self) -> str:
+        return self.ref.partition("/")[2]
+
+    @property
+    def label(self) -> str:
+        return self.name or self.id
+
+
+class Auto(Struct, frozen=True, kw_only=True):
+    enabled: bool = True
+    engine: Engine = "builtin"
+    policy: Policy = "tiers"
+    sticky: bool = True
+    route_review_and_edits: bool = False
+    local_only: bool = False
+    # For each limit, 0 means none.
+    tokens_per_minute: int = 0
+    daily_cap_usd: float = 0
+    monthly_cap_usd: float = 0
+    embeddings_model: str | None = None  # an Ollama provider's name, "/", a model id
+    learning: bool = True
+    node_path: str | None = None
+    overrides: dict[Tier, str] = {}  # the file spells the tiers in lower case
+
+    @property
+    def private(self) -> bool:
+        return self.local_only or self.policy == "private"
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    port: int = DEFAULT_PORT
+    default_model: str | None = None
+    fast_model: str | None = None
+    retention_days: int = 90  # 0 keeps every turn
+    ca_file: str | None = None  # trusted beside the system's certificates
+    auto: Auto = Auto()
+    providers: dict[str, Provider] = {}
+    models: dict[str, Model] = {}  # in the file's order, which breaks ties
+    aliases: dict[str, str] = {}  # a name or glob to a route; the most specific match wins
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    def is_local(self, model: Model) -> bool:
+        provider = self.providers.get(model.provider)
+        # Ollama names its cloud models `x:cloud` or `x:120b-cloud`, also when typed in by hand.
+        forwarded = model.remote or model.ref.lower().endswith((":cloud", "-cloud"))
+        return provider is not None and provider.local and not forwarded
+
+    def label(self, ref: str) -> str:
+        model = self.models.get(ref)
+        return model.label if model else ref

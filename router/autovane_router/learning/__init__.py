@@ -1,0 +1,1 @@
+"""Adjusts tiers from evidence gathered on this machine."""

@@ -1,0 +1,1 @@
+"""The record of turns, without their text."""

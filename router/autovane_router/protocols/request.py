@@ -1,0 +1,43 @@
+"""What routing may read of a client's request, whatever its format."""
+
+from collections.abc import Iterator
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from autovane_router.config.settings import Kind
+
+Wire = Literal["chat", "responses", "messages", "gemini", "ollama"]
+
+
+class Glimpse(Struct, frozen=True):
+    """One message or one tool result, as far as routing cares."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    texts: tuple[str, ...] = ()  # a user's text parts; the two ends of a tool result
+    failed: bool | None = None  # a tool result's own error flag, where the format has one
+
+
+class Special(Struct, frozen=True):
+    """Something in a request that cannot be translated, such as a hosted tool."""
+
+    name: str  # reads after "does not support": "the hosted tool web_search"
+    kinds: frozenset[Kind]  # the provider kinds that can serve it
+
+
+class Request(Protocol):
+    model: str
+    stream: bool
+    tokens: int  # an estimate of the input
+    max_output: int | None
+    message_count: int
+    tool_count: int
+    has_images: bool  # anywhere in the transcript, tool results included
+    structured: bool  # the reply must follow a JSON schema
+    specials: tuple[Special, ...]
+
+    def system_start(self) -> str:
+        """The first few hundred characters of the system prompt."""
+
+    def newest_first(self, *, tool_text: int) -> Iterator[Glimpse]:
+        """Decodes as it goes. Only the last `tool_text` tool results come with their text."""

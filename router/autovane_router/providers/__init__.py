@@ -1,0 +1,1 @@
+"""Provider kinds: addresses, authentication, model listing and quirks."""

@@ -1,0 +1,1 @@
+"""Which model serves a turn. Pure: the clock is passed in."""

@@ -1,0 +1,21 @@
+"""Keeps every test away from the developer's own files, keyring and screen."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from autovane_router.config.paths import Paths
+
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("AUTOVANE_TEST_QT_PLATFORM", "offscreen")
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def paths(tmp_path, monkeypatch):
+    home = tmp_path / "autovane"
+    monkeypatch.setenv("AUTOVANE_HOME", str(home))
+    return Paths.under(home)
