@@ -1,0 +1,47 @@
+"""What there is to know about one coding agent in order to read its requests."""
+
+from collections.abc import Callable, Mapping
+from typing import Final
+
+from msgspec import Struct
+
+from autovane_router.protocols.request import Request
+from autovane_router.routing.turn import Purpose
+
+MAX_ID_CHARS: Final = 128
+
+Headers = Mapping[str, str]  # names in lower case
+Ids = tuple[str | None, str | None]  # the session, and the sub-agent within it
+
+
+def read_id(headers: Headers, name: str) -> str | None:
+    """Ids become keys of pins and ledger rows, so their length is bounded."""
+    return headers.get(name, "").strip()[:MAX_ID_CHARS] or None
+
+
+def plain_ids(headers: Headers) -> Ids:
+    return read_id(headers, "x-session-id"), None
+
+
+def always_main(request: Request, headers: Headers, last_text: str) -> Purpose:
+    return "main"
+
+
+class Agent(Struct, frozen=True, kw_only=True):
+    name: str
+    # Any of these gives it away.
+    user_agents: tuple[str, ...] = ()  # how its User-Agent starts
+    own_headers: tuple[str, ...] = ()
+    system_prompts: Mapping[str, Purpose] = {}  # how each starts, and what it is for
+
+    ids: Callable[[Headers], Ids] = plain_ids
+    purpose: Callable[[Request, Headers, str], Purpose] = always_main
+
+    # What it writes into user messages. Each entry is how such a text starts, unless noted.
+    tags: tuple[str, ...] = ()  # names of the XML elements put before or after the typed text
+    notices: tuple[str, ...] = ()  # a text part that nobody typed
+    staged: tuple[str, ...] = ()  # a notice whose reply the agent made up too
+    complaints: tuple[str, ...] = ()  # a notice that stands for a failed tool result
+    examples_end: tuple[str, ...] = ()  # a notice before which every turn is an example
+    typed_after: Mapping[str, str] = {}  # a preamble, and the line that ends it
+    reminders: tuple[str, ...] = ()  # appended to the newest message only

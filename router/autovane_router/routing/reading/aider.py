@@ -1,0 +1,44 @@
+"""How aider's requests look. It has no tools and no ids, and stages whole turns instead."""
+
+from autovane_router.routing.reading.agent import Agent
+
+AGENT = Agent(
+    name="aider",
+    user_agents=("aider", "Aider"),
+    system_prompts={
+        "Act as an expert software developer": "main",
+        "Act as an expert code analyst": "main",
+        "Act as an expert architect engineer": "main",
+        "You are an expert software engineer that generates concise, one-line Git": "auxiliary",
+        "*Briefly* summarize this partial conversation": "compaction",
+    },
+    notices=(
+        "I committed the changes with git hash",
+        "I updated the files.",
+        "I didn't see any properly formatted edits",
+        "I ran this command:",
+        "I added these files to the chat:",
+        "I spoke to you previously about a number of things.",
+    ),
+    staged=(
+        "Here are summaries of some files present in my git repo",
+        "I am working with you on code in a git repository.",
+        "Here are some READ ONLY files",
+        "I have *added these files to the chat*",
+        "I am not sharing any files",
+        "I am not sharing the full contents of any files",
+        "Don't try and edit any existing code without asking me",
+    ),
+    complaints=(
+        "# Fix any errors below, if possible.",
+        *(f"# {count} SEARCH/REPLACE block" for count in range(1, 10)),
+        "UnifiedDiffNoMatch:",
+        "UnifiedDiffNotUnique:",
+    ),
+    examples_end=("I switched to a new code base. Please don't consider the above files",),
+    reminders=(
+        "\n\n# *SEARCH/REPLACE block* Rules:",
+        "\n\nTo suggest changes to a file you MUST return the entire content",
+        "\n\n# File editing rules:",
+    ),
+)

@@ -1,0 +1,42 @@
+"""Tells whether a tool failed. Only Messages has a flag for it; elsewhere the text must show it."""
+
+import re
+from typing import Final
+
+from autovane_router.protocols.request import Glimpse
+
+_WINDOW: Final = 300  # a verdict stands at the very start or end; the middle is the tool's output
+
+# Codex puts a few "Name: value" lines before the output; other agents answer with JSON.
+_exit_code: Final = re.compile(
+    r"""(?:[A-Z][\w ]{1,24}:.*\n){0,4}(?:Process\ exited\ with\ code|Exit\ code:?)\ (-?\d+)
+      | \{.*"exit_?code":\ ?(-?\d+)""",
+    re.VERBOSE | re.IGNORECASE,
+).match
+_complaint: Final = re.compile(
+    r"""(?:\w*(?:error|exception)|fatal|failed)(?:\[\w+\])?(?::\ |\ (?:executing|calling|to)\ )
+      | <tool_use_error> | \{\s*"error":\s*["{] | Traceback\ \(most\ recent\ call\ last\)
+      | (?:command|tool\ execution|apply_patch\ verification|exec_command)\ (?:failed|aborted)
+      | (?:/[\w/]+/)?(?:ba|z)?sh:\  | npm\ (?:error|ERR!)
+      | file\ not\ found | could\ not\ find\ oldString | found\ multiple\ matches\ for\ oldString
+      | unsupported\ call: | the\ \w+\ tool\ was\ called\ with\ invalid\ arguments""",
+    re.VERBOSE | re.IGNORECASE,
+).match
+# The last line of a test run or a build.
+_bad_summary: Final = re.compile(
+    r"""[=\ ]*[1-9]\d*\ (?:failed|errors?)\b.*\ in\ \d | FAILED\ \((?:failures|errors)=
+      | test\ result:\ FAILED | FAIL$ | make(?:\[\d+\])?:\ \*\*\* | error:\ (?:could\ not|test)\ """,
+    re.VERBOSE,
+).match
+
+
+def has_failed(result: Glimpse) -> bool:
+    if result.failed is not None:
+        return result.failed
+    if not result.texts:
+        return False
+    start = result.texts[0][:_WINDOW].lstrip()
+    if code := _exit_code(start):
+        return (code[1] or code[2]) != "0"
+    last_line = result.texts[-1][-_WINDOW:].rstrip().rpartition("\n")[2]
+    return bool(_complaint(start) or _bad_summary(last_line))

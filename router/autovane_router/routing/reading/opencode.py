@@ -1,0 +1,34 @@
+"""How opencode's requests look."""
+
+from autovane_router.routing.reading.agent import Agent, Headers, Ids, read_id
+
+
+def _ids(headers: Headers) -> Ids:
+    own = read_id(headers, "x-session-id") or read_id(headers, "x-session-affinity")
+    parent = read_id(headers, "x-parent-session-id")
+    return (parent, own) if parent else (own, None)
+
+
+AGENT = Agent(
+    name="opencode",
+    user_agents=("opencode/",),
+    own_headers=("x-parent-session-id",),
+    system_prompts={
+        "You are opencode": "main",
+        "You are OpenCode": "main",
+        "You are a title generator": "title",
+        "You are a helpful AI assistant tasked with summarizing conversations": "compaction",
+        "You are an anchored context summarization assistant": "compaction",
+    },
+    ids=_ids,
+    notices=(
+        "Attached image(s) from tool result:",
+        "Attached media from tool result:",
+        "Called the Read tool with the following input:",
+        "<path>",
+        "Generate a title for this conversation:",
+        "What did we do so far?",
+        "Continue if you have next steps",
+        "The following tool was executed by the user",
+    ),
+)
