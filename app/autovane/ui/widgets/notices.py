@@ -1,0 +1,69 @@
+"""Badges, banners and progress: how a page says what is going on."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
+
+from autovane.ui import theme
+from autovane.ui.widgets.layout import line
+from autovane.ui.widgets.text import ElidedLabel, Label
+
+
+def _paint_wash(widget: QWidget, colour: QColor, radius: float) -> None:
+    with QPainter(widget) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.wash(colour))
+        painter.drawRoundedRect(QRectF(widget.rect()), radius, radius)
+
+
+class Badge(ElidedLabel):
+    """A word or two on a tinted pill."""
+
+    def __init__(self, text: str = "", tone: theme.Tone = "muted") -> None:
+        super().__init__(text, tone=tone)
+        self.setFont(theme.font(0.88, QFont.Weight.Medium))
+        self.setContentsMargins(9, 3, 9, 3)
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        _paint_wash(self, theme.colours().tone(self.property("tone")), self.height() / 2)
+        super().paintEvent(event)
+
+
+class Banner(QWidget):
+    """A tinted message, hidden until it has one."""
+
+    def __init__(self, tone: theme.Tone = "warning", *buttons: QWidget) -> None:
+        super().__init__()
+        self.tone = tone
+        self.label = Label(selectable=True)
+        box = line(self.label, *buttons)
+        box.setStretch(0, 1)
+        box.setContentsMargins(14, 10, 12, 10)
+        self.setLayout(box)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.hide()
+
+    def text(self) -> str:
+        return self.label.text()
+
+    def show_text(self, text: str | None, tone: theme.Tone | None = None) -> None:
+        self.tone = tone or self.tone
+        self.label.setText(text or "")
+        self.setVisible(bool(text))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        _paint_wash(self, theme.colours().tone(self.tone), 8)
+
+
+class Progress(QProgressBar):
+    """A thin bar for work of unknown length. It animates only while visible."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setRange(0, 0)
+        self.setTextVisible(False)
