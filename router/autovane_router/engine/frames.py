@@ -28,3 +28,25 @@ decode_answer = msgpack.Decoder(Answer).decode
 def encode_frame(message: Question | Answer) -> bytes:
     payload = _encoder.encode(message)
     return len(payload).to_bytes(HEADER_BYTES) + payload
+
+
+class FrameReader:
+    """Cuts a stream of bytes into payloads."""
+
+    def __init__(self) -> None:
+        self._rest = b""
+
+    def feed(self, data: bytes) -> list[bytes]:
+        data = self._rest + data
+        payloads = []
+        start = 0
+        while (body := start + HEADER_BYTES) <= len(data):
+            size = int.from_bytes(data[start:body])
+            if size > MAX_FRAME_BYTES:
+                raise ValueError(f"a frame of {size} bytes is over the limit")
+            if body + size > len(data):
+                break
+            start = body + size
+            payloads.append(data[body:start])
+        self._rest = data[start:]
+        return payloads

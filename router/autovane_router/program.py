@@ -1,0 +1,37 @@
+"""How to run Autovane again, and what to give the programs that it starts."""
+
+import os
+import sys
+from typing import Final
+
+# A PyInstaller bundle points these at its own libraries, which breaks system programs.
+_LIBRARY_PATHS: Final = ("LD_LIBRARY_PATH", "LIBPATH")
+
+
+def is_frozen() -> bool:
+    return bool(getattr(sys, "frozen", False))
+
+
+def own_command() -> list[str]:
+    """The command that runs our CLI, whatever the caller's PATH and folder."""
+    if not is_frozen():
+        return [sys.executable, "-P", "-m", "autovane"]
+    # An AppImage's executable lives in a mount that is gone once the app quits.
+    return [os.environ.get("APPIMAGE") or sys.executable]
+
+
+def child_environment() -> dict[str, str]:
+    """The person's environment without a bundle's changes to it. It may hold their keys."""
+    environment = dict(os.environ)
+    if not is_frozen():
+        return environment
+    for name in _LIBRARY_PATHS:
+        environment.pop(name, None)
+        if original := environment.pop(f"{name}_ORIG", None):
+            environment[name] = original
+    if sys.platform == "win32":
+        import ctypes
+
+        # Children inherit the bundle's DLL folder from the process, not from a variable.
+        ctypes.windll.kernel32.SetDllDirectoryW(None)
+    return {name: value for name, value in environment.items() if not name.startswith("_PYI_")}

@@ -1,0 +1,205 @@
+"""Keeps the chosen engine running, and says what state it is in.
+
+    off ─▶ starting ─▶ healthy ─▶ crash, hang or port clash ─▶ back-off ─▶ starting
+               │                        └─ after the last restart ─▶ error, until Restart
+               └─▶ not-installed, or error when a restart cannot help (no Node, a public port)
+
+One task lives through that story. Any change of plan cancels it and starts another, which waits
+until the old child is gone.
+"""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Final, NoReturn
+
+from msgspec.structs import replace
+
+from autovane_router.config.paths import Paths
+from autovane_router.config.settings import Engine
+from autovane_router.errors import AutovaneError
+from autovane_router.sidecar.builtin import BuiltinChild
+from autovane_router.sidecar.child import SECOND_LOOK_SECONDS, Child, CrashError, NotInstalledError
+from autovane_router.sidecar.config import SidecarConfig, Timing
+from autovane_router.sidecar.logs import Log
+from autovane_router.sidecar.progress import InstallProgress
+from autovane_router.status import RouterStatus, State
+from autovane_router.verdict import Extract, Verdict
+
+__all__ = ["InstallProgress", "Supervisor", "Timing"]
+
+_OFF: Final = "Auto routing is off, so auto uses the default model."
+_USUAL_TIMING: Final = Timing()
+
+
+def _child_class(engine: Engine) -> type[Child]:
+    return BuiltinChild
+
+
+class Supervisor:
+    """Use it on the event loop only."""
+
+    def __init__(
+        self, paths: Paths, on_change: Callable[[], None], timing: Timing = _USUAL_TIMING
+    ) -> None:
+        self._paths = paths
+        self._on_change = on_change
+        self._timing = timing
+        self._files = ThreadPoolExecutor(1, "sidecar-files")
+        self._config = SidecarConfig("builtin", "", "")
+        self._enabled = False
+        self._life: asyncio.Task[None] | None = None
+        self._one_child = asyncio.Lock()
+        self._healthy: Child | None = None
+        self._restarts = 0
+        self.status = RouterStatus(state="off", reason=_OFF, engine="builtin")
+        self.install_progress = InstallProgress()
+
+    def configure(self, config: SidecarConfig, enabled: bool) -> None:
+        before, was_enabled = self._config, self._enabled
+        self._config, self._enabled = config, enabled
+        variables = _child_class(config.engine).variables
+        other_node = config.engine == "lynkr" and config.node_path != before.node_path
+        if enabled != was_enabled or config.engine != before.engine or other_node:
+            self.restart()
+        elif variables(config) != variables(before) and self.status.state != "error":
+            self._begin()
+
+    def restart(self) -> None:
+        self._restarts = 0
+        self._begin()
+
+    async def decide(self, extract: Extract) -> Verdict | None:
+        child = self._healthy
+        # After one missed deadline nobody else waits, until a probe shows that it is alive.
+        if child is None or child.late.is_set():
+            return None
+        return await child.ask(extract)
+
+    async def install(self, source: Path | None) -> None:
+        raise AutovaneError("This build cannot install Lynkr.")
+
+    def cancel_install(self) -> None:
+        pass
+
+    async def uninstall(self) -> None:
+        raise AutovaneError("Lynkr is not installed.")
+
+    async def aclose(self) -> None:
+        self._enabled = False
+        self._begin()
+        async with self._one_child:
+            await asyncio.get_running_loop().run_in_executor(self._files, lambda: None)
+        self._files.shutdown(wait=False)
+
+    def _begin(self) -> None:
+        self._healthy = None
+        if self._life:
+            self._life.cancel()
+            self._life = None
+        if self._enabled:
+            self._life = asyncio.create_task(self._live())
+            self._publish("starting", f"{_child_class(self._config.engine).label} is starting.")
+        else:
+            self._publish("off", _OFF)
+
+    async def _live(self) -> None:
+        config = self._config
+        kind = _child_class(config.engine)
+        log = Log(self._paths.engine_log(config.engine), self._files, config.bridge_token)
+
+        def report(state: State, reason: str) -> None:
+            log.write("supervisor", reason)
+            self._publish(state, log.redact(reason))
+
+        async with self._one_child:
+            while True:
+                folder = self._paths.engine(config.engine)
+                try:
+                    await self._run(kind(config, folder, log, self._files, self._timing), log)
+                except NotInstalledError as error:
+                    return report("not-installed", str(error))
+                except AutovaneError as error:
+                    return report("error", str(error))
+                except OSError as error:
+                    return report(
+                        "error", f"{kind.label} could not start: {error}. Fix that, then Restart."
+                    )
+                except CrashError as error:
+                    failure = f"{kind.label} {error}"
+                allowed = len(self._timing.back_off)
+                if self._restarts == allowed:
+                    return report(
+                        "error", f"{failure}, after {allowed} restarts. See Logs, then Restart."
+                    )
+                self._restarts += 1
+                report("starting", f"{failure}. Restart {self._restarts} of {allowed}.")
+                await asyncio.sleep(self._timing.back_off[self._restarts - 1])
+
+    async def _run(self, child: Child, log: Log) -> NoReturn:
+        """One child, from its launch until it fails or this is cancelled."""
+        grace = 0.0
+        try:
+            await child.launch()
+            log.write("supervisor", f"{child.label} started as process {child.process.pid}.")
+            await _expect_answer(child, self._timing.start)
+            log.write("supervisor", f"{child.label} is healthy.")
+            await self._watch(child, log)
+        except asyncio.CancelledError:
+            grace = self._timing.stop if child.process.pid else 0
+            if grace:
+                log.write("supervisor", f"Stopping process {child.process.pid}.")
+            raise
+        finally:
+            self._healthy = None
+            await child.stop(grace)
+
+    async def _watch(self, child: Child, log: Log) -> NoReturn:
+        clock = asyncio.get_running_loop().time
+        stable_at = clock() + self._timing.stable
+        self._healthy = child
+        child.process.ended.add_done_callback(lambda _: child.late.set())
+        while True:
+            if self._restarts and clock() >= stable_at:
+                log.write("supervisor", "It has stayed healthy, so the count of restarts resets.")
+                self._restarts = 0
+            self._publish("healthy", f"{child.label} is running.")
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._timing.probe_every):
+                    await child.late.wait()
+            if child.late.is_set() and not child.process.ended.done():
+                log.write("supervisor", "An answer is late. Checking whether it is alive.")
+            await _expect_answer(child, self._timing.probe)
+            if not child.process.ended.done():
+                child.late.clear()
+
+    def _publish(self, state: State, reason: str) -> None:
+        status = replace(
+            self.status,
+            state=state,
+            reason=reason,
+            engine=self._config.engine,
+            restarts=self._restarts,
+            router_pid=self._healthy.process.pid if self._healthy else None,
+        )
+        if status != self.status:
+            self.status = status
+            self._on_change()
+
+
+async def _expect_answer(child: Child, seconds: float) -> None:
+    probe = asyncio.create_task(child.probe())
+    try:
+        for timeout in (seconds, SECOND_LOOK_SECONDS):
+            await asyncio.wait(
+                [probe, child.process.ended], timeout=timeout, return_when=asyncio.FIRST_COMPLETED
+            )
+        if child.process.ended.done():
+            raise CrashError(await child.explain_end())
+        if not probe.done():
+            raise CrashError(f"did not answer for {seconds:g} seconds")
+        probe.result()
+    finally:
+        probe.cancel()
