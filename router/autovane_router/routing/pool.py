@@ -1,0 +1,72 @@
+"""The models that one version of the settings offers."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from autovane_router.config.settings import Settings
+from autovane_router.protocols.errors import RefusalError
+from autovane_router.routing import names
+from autovane_router.routing.entry import Entry, build_entries
+from autovane_router.routing.tiers import TierTable, build_table
+from autovane_router.verdict import TIERS
+
+_LONGEST_NAME = 300
+
+
+class Lineup:
+    """The orders in which models are tried, among all of them or among the local ones."""
+
+    def __init__(self, settings: Settings, entries: list[Entry]) -> None:
+        self.table = build_table(
+            [each for each in entries if each.candidate], settings.auto.overrides
+        )
+        self.by_tier = {tier: self.table.order(tier) for tier in TIERS}
+        usable = [each.ref for each in entries if not (each.no_key or each.not_for_auto)]
+        self.without_tools = [ref for ref in usable if ref not in self.table.candidates]
+
+        def led_by(ref: str | None, others: list[str]) -> list[str]:
+            order = [ref, *others] if ref in usable and ref else others or self.without_tools
+            return list(dict.fromkeys(order))
+
+        self.default = led_by(settings.default_model, self.by_tier["COMPLEX"])
+        self.small = led_by(settings.fast_model, self.by_tier["SIMPLE"] or self.default)
+
+
+class Pool:
+    def __init__(self, settings: Settings, key_problems: Mapping[str, str]) -> None:
+        self.settings = settings
+        self.entries = build_entries(settings, key_problems)
+        everything = list(self.entries.values())
+        self._local = Lineup(settings, [entry for entry in everything if entry.local])
+        self._any = Lineup(settings, everything)
+        self._resolve = lru_cache(maxsize=128)(lambda name: names.resolve(name, settings))
+
+    def lineup(self, private: bool) -> Lineup:
+        return self._local if private else self._any
+
+    @property
+    def table(self) -> TierTable:
+        """The tier table in force, with a warning for each chosen model that cannot serve."""
+        settings = self.settings
+        lineup = self.lineup(settings.auto.private)
+        warnings = [
+            f"The {role} model, {ref}, is not available to Auto; {order[0]} serves meanwhile."
+            for role, ref, order in (
+                ("default", settings.default_model, lineup.default),
+                ("fast", settings.fast_model, lineup.small),
+            )
+            if ref and order and order[0] != ref
+        ]
+        return replace(lineup.table, warnings=(*lineup.table.warnings, *warnings))
+
+    def route(self, name: str) -> names.Route:
+        name = name[:_LONGEST_NAME]
+        route = self._resolve(name)
+        if route and (route.model is None or route.model in self.entries):
+            return route
+        cause = "is switched off in Settings" if route else "is not a model here"
+        accepted = ", ".join([*names.ROUTES, *self.entries])
+        message = f"{name!r} {cause}. Use one of: {accepted}. An alias can map any other name."
+        raise RefusalError(404, message, code="model_not_found")

@@ -1,0 +1,43 @@
+"""A decision's reasons as lines of text, for the panel, Activity and the CLI."""
+
+from autovane_router.config.settings import Settings
+from autovane_router.routing.decision import Decision, Scored
+
+_METHODS = {
+    "default": "Not routed: this goes to the default model.",
+    "small": "Not scored: this goes to the fast model.",
+    "direct": "Not routed: the client named the model.",
+}
+_PINS = {
+    "set": "The conversation is now pinned to this tier.",
+    "kept": "The conversation keeps its pin.",
+    "moved up": "The conversation's pin moved up, as this turn is clearly harder.",
+}
+
+
+def describe(decision: Decision, settings: Settings) -> list[str]:
+    lines = []
+    if not decision.routed:
+        lines.append(_METHODS[decision.method])
+    if verdict := decision.verdict:
+        signals = f": {'; '.join(verdict.signals)}" if verdict.signals else ""
+        lines.append(f"Scored {verdict.score:.2f}, {verdict.tier}{signals}.")
+    lines += decision.notes
+    if decision.pin:
+        lines.append(_PINS[decision.pin])
+    if decision.high_risk:
+        lines.append("High risk: a permission check, or tools that keep failing.")
+    if decision.private:
+        lines.append("Private: only local models may serve it.")
+    lines += (_score_line(scored, settings) for scored in decision.scores)
+    if decision.confidence is not None:
+        lines.append(f"Confidence {decision.confidence:.2f}: half the lead over the runner-up.")
+    if len(decision.plan) > 1:
+        lines.append(f"Order: {', then '.join(map(settings.label, decision.plan[:5]))}.")
+    lines += (f"Left out: {settings.label(ref)} {why}." for ref, why in decision.excluded.items())
+    return lines
+
+
+def _score_line(scored: Scored, settings: Settings) -> str:
+    terms = ", ".join(f"{name} {value:+.2f}" for name, value in scored.terms.items())
+    return f"{settings.label(scored.model)} scores {scored.score:.2f} ({terms})."
