@@ -3,7 +3,11 @@
 import os
 import stat
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from autovane_router.errors import AutovaneError
 
 PRIVATE = 0o600
 
@@ -25,3 +29,17 @@ def write_atomically(path: Path, content: bytes, *, mode: int | None = None) -> 
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps other threads and processes out of a read, change and write of `path`."""
+    from filelock import FileLock
+
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(path.with_name(f".{path.name}.lock"), timeout=30):
+            yield
+    except OSError as error:
+        cause = error.strerror or "another program holds its lock"
+        raise AutovaneError(f"{path} could not be saved: {cause}.") from None

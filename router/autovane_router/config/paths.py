@@ -10,6 +10,7 @@ class Paths:
         self.data = data
         self.settings = config / "settings.toml"
         self.token = config / "token"
+        self.key_index = config / "keyring.json"
         self.connections = config / "connections.json"
         self.ledger = data / "ledger.sqlite3"
         self.learned = data / "learned.json"

@@ -1,0 +1,117 @@
+"""Changes to the settings, as functions that the store applies to the file's latest content."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from autovane_router.config.settings import Model, Provider, Settings
+from autovane_router.errors import AutovaneError
+from autovane_router.verdict import Tier
+
+Edit = Callable[[Settings], Settings]
+
+_K = TypeVar("_K")
+_V = TypeVar("_V")
+
+
+def set_top(**fields: Any) -> Edit:
+    return lambda settings: replace(settings, **fields)
+
+
+def set_auto(**fields: Any) -> Edit:
+    return lambda settings: replace(settings, auto=replace(settings.auto, **fields))
+
+
+def set_override(tier: Tier, ref: str | None) -> Edit:
+    def edit(settings: Settings) -> Settings:
+        return set_auto(overrides=_merged(settings.auto.overrides, {tier: ref}))(settings)
+
+    return edit
+
+
+def set_aliases(routes: Mapping[str, str | None]) -> Edit:
+    """A route of None removes the alias."""
+    return lambda settings: replace(settings, aliases=_merged(settings.aliases, routes))
+
+
+def put_provider(provider: Provider) -> Edit:
+    return lambda settings: replace(
+        settings, providers=settings.providers | {provider.name: provider}
+    )
+
+
+def remove_provider(name: str) -> Edit:
+    """Its models go with it."""
+
+    def edit(settings: Settings) -> Settings:
+        settings = _without_models(settings, lambda ref: ref.startswith(f"{name}/"))
+        return replace(settings, providers=_merged(settings.providers, {name: None}))
+
+    return edit
+
+
+def put_models(*models: Model) -> Edit:
+    def edit(settings: Settings) -> Settings:
+        for model in models:
+            find_provider(settings, model.provider)
+        return replace(settings, models=settings.models | {model.ref: model for model in models})
+
+    return edit
+
+
+def change_model(ref: str, /, **fields: Any) -> Edit:
+    return lambda settings: put_models(replace(find_model(settings, ref), **fields))(settings)
+
+
+def remove_model(ref: str) -> Edit:
+    return lambda settings: _without_models(settings, lambda other: other == ref)
+
+
+def combine(*edits: Edit) -> Edit:
+    def edit(settings: Settings) -> Settings:
+        for step in edits:
+            settings = step(settings)
+        return settings
+
+    return edit
+
+
+def find_provider(settings: Settings, name: str) -> Provider:
+    return _find(settings.providers, name, "provider")
+
+
+def find_model(settings: Settings, ref: str) -> Model:
+    return _find(settings.models, ref, "model")
+
+
+def _find(table: Mapping[str, _V], name: str, noun: str) -> _V:
+    if name not in table:
+        known = f"There are: {', '.join(table)}." if table else "None has been added yet."
+        raise AutovaneError(f"The settings have no {noun} {name}. {known}")
+    return table[name]
+
+
+def _merged(table: Mapping[_K, _V], changes: Mapping[_K, _V | None]) -> dict[_K, _V]:
+    return {key: value for key, value in {**table, **changes}.items() if value is not None}
+
+
+def _without_models(settings: Settings, goes: Callable[[str], bool]) -> Settings:
+    """Also clears every setting that names one of them."""
+
+    def kept(ref: str | None) -> str | None:
+        return None if ref and goes(ref) else ref
+
+    auto = settings.auto
+    return replace(
+        settings,
+        models={ref: model for ref, model in settings.models.items() if kept(ref)},
+        default_model=kept(settings.default_model),
+        fast_model=kept(settings.fast_model),
+        aliases={name: route for name, route in settings.aliases.items() if kept(route)},
+        auto=replace(
+            auto,
+            overrides={tier: ref for tier, ref in auto.overrides.items() if kept(ref)},
+            embeddings_model=kept(auto.embeddings_model),
+        ),
+    )

@@ -1,0 +1,213 @@
+"""From the text of settings.toml to Settings: forgiving of form, strict about meaning."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autovane_router.config.settings import FORMAT_VERSION, Auto, Model, Provider, Settings
+from autovane_router.config.source import KeyPath, SettingsError, Source, at_line
+from autovane_router.config.unknown import explain_unknown
+from autovane_router.config.values import choice, plain_fields, read_value, spelling
+from autovane_router.errors import AutovaneError
+from autovane_router.providers.addresses import points_at
+from autovane_router.providers.registry import KINDS, provider_from
+from autovane_router.verdict import TIERS, Tier
+
+Entry = tuple[KeyPath, Any]  # a value, and the keys that lead to it as the file spells them
+
+
+def read_settings(source: Source) -> tuple[Settings, tuple[str, ...]]:
+    """The settings and the warnings about them. Raises SettingsError."""
+    reader = _Reader(source)
+    return reader.settings(), tuple(reader.warnings)
+
+
+def read_provider(name: str, fields: dict[str, Any]) -> Provider:
+    """Fills in what the kind and the preset imply."""
+    fields = dict(fields)
+    kind, preset, address = (fields.pop(key, None) for key in ("kind", "preset", "base_url"))
+    presets = KINDS[kind].presets
+    if not preset and not address and spelling(name) in map(spelling, presets):
+        preset = name
+    preset = choice(preset or kind, presets, "With this kind, preset")
+    provider = replace(provider_from(name, preset, address), **fields)
+    return provider if provider.base_url else replace(provider, enabled=False)
+
+
+def loop_message(provider: Provider) -> str:
+    return (
+        f"The address of {provider.name} is Autovane's own, so requests would go round in a "
+        "circle. Give the address of the server that runs the models."
+    )
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.warnings: list[str] = []
+
+    def settings(self) -> Settings:
+        document = self._source.parse()
+        self._check_version(document)
+        tables = ("version", "auto", "providers", "models", "aliases")
+        top = self._entries(((), document), (*plain_fields(Settings), *tables))
+        settings = Settings(**self._values(Settings, top))
+        providers = {
+            name: self._provider(name, entry, settings.port)
+            for name, entry in self._named(top.get("providers")).items()
+        }
+        models = self._models(top.get("models"), providers)
+        return replace(
+            settings,
+            providers=providers,
+            models=models,
+            default_model=self._ref(top.get("default_model"), models),
+            fast_model=self._ref(top.get("fast_model"), models),
+            auto=self._auto(top.get("auto"), models),
+            aliases={
+                name: route
+                for name, entry in self._named(top.get("aliases")).items()
+                if (route := self._text(entry))
+            },
+        )
+
+    def _check_version(self, document: dict[str, Any]) -> None:
+        """Before all else, since a newer file may be right where we would find fault."""
+        for key, version in document.items():
+            if spelling(key) == "version" and str(version).strip() != str(FORMAT_VERSION):
+                newer = isinstance(version, int) and version > FORMAT_VERSION
+                raise self._error(
+                    (key,),
+                    "A newer Autovane wrote this file. Upgrade Autovane to use it."
+                    if newer
+                    else f"version must be {FORMAT_VERSION}.",
+                )
+
+    def _auto(self, table: Entry | None, models: Collection[str]) -> Auto:
+        entries = self._entries(table, (*plain_fields(Auto), "overrides"))
+        chosen = self._entries(entries.get("overrides"), [tier.lower() for tier in TIERS])
+        overrides = {
+            cast(Tier, tier.upper()): ref
+            for tier, entry in chosen.items()
+            if (ref := self._ref(entry, models))
+        }
+        return Auto(**self._values(Auto, entries), overrides=overrides)
+
+    def _provider(self, name: str, table: Entry, port: int) -> Provider:
+        path, content = table
+        if not name or "/" in name or not name.isprintable():
+            raise self._error(path, 'A provider needs a name without "/", like acme.')
+        entries = self._entries(table, plain_fields(Provider))
+        fields = self._values(Provider, entries)
+        if "kind" not in fields:
+            dotted = any(isinstance(value, dict) for value in content.values())
+            remedy = "Put a name with a dot in quotes." if dotted else f"Kinds: {', '.join(KINDS)}."
+            raise self._error(path, f"The provider {name} has no kind. {remedy}")
+        if variable := fields.get("key_env"):
+            fields["key_env"] = variable = variable.strip("${}%")
+            if not re.fullmatch(r"[A-Za-z_]\w*", variable) or re.search(r"[^_]{28}", variable):
+                raise self._error(
+                    entries["key_env"][0],
+                    "key_env must be the name of an environment variable, like ACME_KEY, "
+                    "and never the key itself.",
+                )
+        with self._blaming(entries.get("preset", table)[0]):
+            read_provider(name, fields | {"base_url": None})
+        address = entries.get("base_url", table)[0]
+        with self._blaming(address):
+            provider = read_provider(name, fields)
+        if not provider.base_url:
+            self._warn(path, f"{name} is off until it has an address. Add base_url.")
+        elif points_at(provider.base_url, port):
+            self._warn(address, loop_message(provider))
+        return provider
+
+    def _models(self, table: Entry | None, providers: Collection[str]) -> dict[str, Model]:
+        models = {}
+        for name, entry in self._named(table).items():
+            fields = self._values(Model, self._entries(entry, plain_fields(Model)))
+            provider, _, model_id = (part.strip() for part in name.partition("/"))
+            if not model_id or not model_id.isprintable():
+                remedy = 'Write the provider, "/" and its id, like [models."acme/large"].'
+                raise self._error(entry[0], f"{name!r} does not name a model. {remedy}")
+            ref = f"{_as_known(provider, providers)}/{model_id}"
+            if ref in models:
+                raise self._error(entry[0], f"{ref} is set twice. Keep one.")
+            model = Model(ref=ref, **fields)
+            if model.provider in providers:
+                models[ref] = model
+            else:
+                self._warn(entry[0], f"{ref} is ignored until there is a [providers.{provider}].")
+        return models
+
+    def _ref(self, entry: Entry | None, models: Collection[str]) -> str | None:
+        if entry is None or not (text := self._text(entry)):
+            return None
+        ref = _as_known(text, models)
+        if ref not in models:
+            self._warn(entry[0], f'{entry[0][-1]} has no effect: there is no [models."{ref}"].')
+        return ref
+
+    def _text(self, entry: Entry) -> str:
+        path, value = entry
+        if not isinstance(value, str):
+            # Most likely a setting that was added at the end of the file, under the wrong table.
+            with self._blaming(path):
+                explain_unknown(path[-1], value, ())
+            raise self._error(path, f"{path[-1]} must be a model's name in quotes.")
+        return value.strip()
+
+    def _named(self, table: Entry | None) -> dict[str, Entry]:
+        """A table whose keys the person chooses."""
+        path, content = table or ((), {})
+        if not isinstance(content, dict):
+            raise self._error(path, f"{path[-1]} must be a table, headed [{'.'.join(path)}].")
+        return {key.strip(): ((*path, key), value) for key, value in content.items()}
+
+    def _entries(self, table: Entry | None, known: Collection[str]) -> dict[str, Entry]:
+        """A table whose keys are ours, by their proper spelling."""
+        proper = {spelling(key): key for key in known}
+        entries: dict[str, Entry] = {}
+        for written, (path, value) in self._named(table).items():
+            key = written if written in known else proper.get(spelling(written))
+            if key is None:
+                with self._blaming(path):
+                    self._warn(path, explain_unknown(written, value, known))
+            elif key in entries:
+                raise self._error(path, f"{key} is set twice. Keep one.")
+            else:
+                entries[key] = (path, value)
+        return entries
+
+    def _values(self, struct: type[Struct], entries: dict[str, Entry]) -> dict[str, Any]:
+        values = {}
+        for key, (path, value) in entries.items():
+            if key in plain_fields(struct):
+                with self._blaming(path):
+                    values[key] = read_value(struct, key, value)
+        return values
+
+    @contextmanager
+    def _blaming(self, path: KeyPath) -> Iterator[None]:
+        try:
+            yield
+        except AutovaneError as error:
+            raise self._error(path, str(error)) from None
+
+    def _error(self, path: KeyPath, cause: str) -> SettingsError:
+        return SettingsError(cause, self._source.line_of(path))
+
+    def _warn(self, path: KeyPath, text: str) -> None:
+        self.warnings.append(at_line(text, self._source.line_of(path)))
+
+
+def _as_known(name: str, known: Collection[str]) -> str:
+    """The known name that differs from this one in letter case at most, if there is just one."""
+    if name in known:
+        return name
+    matches = [other for other in known if other.lower() == name.lower()]
+    return matches[0] if len(matches) == 1 else name
