@@ -18,7 +18,12 @@ class RefusalError(Exception):
     """An error for the client, which each format words in its own way."""
 
     def __init__(
-        self, status: int, message: str, *, code: str | None = None, retry_after: float | None = None
+        self,
+        status: int,
+        message: str,
+        *,
+        code: str | None = None,
+        retry_after: float | None = None,
     ) -> None:
         super().__init__(message)
         self.status = status

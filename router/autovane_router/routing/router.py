@@ -94,7 +94,16 @@ class Router:
             return Obstacle("rate_limit" if bench.fault == "rate_limit" else "failure", text, wait)
         return None
 
-    def decide(self, route: Route, turn: Turn, verdict: Verdict | None, now: Moment) -> Decision:
+    def decide(
+        self,
+        route: Route,
+        turn: Turn,
+        verdict: Verdict | None,
+        now: Moment,
+        *,
+        rehearsal: bool = False,
+    ) -> Decision:
+        """In a `rehearsal` no model will be called, so learning has nothing to try out."""
         obstacles = self.obstacles(route, turn, now)
         decision = Decision(
             method=route.method,
@@ -109,7 +118,7 @@ class Router:
         elif route.method in smart.WEIGHTS:
             order = self._by_score(decision, turn, obstacles)
         elif route.method == "tiers":
-            order = self._by_tier(decision, turn, lineup, obstacles)
+            order = self._by_tier(decision, turn, lineup, obstacles, rehearsal)
         elif turn.shape.purpose == "approval" and self.pool.settings.auto.enabled:
             order = lineup.by_tier["COMPLEX"]
         else:
@@ -138,13 +147,18 @@ class Router:
         return [scored.model for scored in ranked]
 
     def _by_tier(
-        self, decision: Decision, turn: Turn, lineup: Lineup, obstacles: dict[str, Obstacle]
+        self,
+        decision: Decision,
+        turn: Turn,
+        lineup: Lineup,
+        obstacles: dict[str, Obstacle],
+        rehearsal: bool,
     ) -> list[str]:
         pin = None
         if lineup.table.usable:
             conversation = self._pinnable(turn)
             pin = tiering.choose_tier(
-                decision, turn.shape, conversation, lineup.table, self._adjust
+                decision, turn.shape, conversation, lineup.table, self._adjust, rehearsal
             )
         if decision.tier is None:
             cause = "gave no answer" if lineup.table.usable else TOO_FEW_MODELS

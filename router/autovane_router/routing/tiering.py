@@ -49,6 +49,7 @@ def choose_tier(
     conversation: Conversation,
     table: TierTable,
     adjust: Adjust | None,
+    rehearsal: bool,
 ) -> Pin | None:
     """Fills in the decision's tier, if one can be had, and returns the pin that it follows."""
     # Compaction resends the whole history, which the pinned model has in its cache.
@@ -61,7 +62,7 @@ def choose_tier(
     if verdict:
         tier, note, explored = verdict.tier, None, False
         if adjust:
-            fresh = pin is None and shape.first and shape.purpose == "main"
+            fresh = pin is None and shape.first and shape.purpose == "main" and not rehearsal
             adjusted = adjust(verdict, may_explore=fresh and not decision.high_risk)
             tier, note, explored = adjusted.tier, adjusted.note, adjusted.explored
         if pin is None or _is_clearly_harder(tier, verdict, pin):

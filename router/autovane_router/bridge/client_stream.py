@@ -1,0 +1,79 @@
+"""The client's end of a streamed reply."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from aiohttp import web
+
+from autovane_router.bridge.limits import Limits
+
+_STREAM_HEADERS = {"Content-Type": "text/event-stream; charset=utf-8", "Cache-Control": "no-cache"}
+
+
+class ClientGoneError(Exception):
+    """The client hung up, or stopped reading."""
+
+
+class ClientStream:
+    """Sends nothing, not even a status, until there is content or the client's patience runs low.
+
+    Until then another model can still take over.
+    """
+
+    def __init__(
+        self,
+        http: web.BaseRequest,
+        limits: Limits,
+        headers: Callable[[], Mapping[str, str]],
+        ping: Callable[[], bytes],
+    ) -> None:
+        self.response: web.StreamResponse | None = None
+        self._http = http
+        self._limits = limits
+        self._headers = headers
+        self._ping = ping
+        self._wrote_lately = False
+        self._pinging: asyncio.Task[None] | None = None
+        self._timer = asyncio.get_running_loop().call_later(limits.hold_back, self._start_pinging)
+
+    async def send(self, data: bytes, *, last: bool = False) -> None:
+        self._wrote_lately = True
+        if last:
+            self.stop_pinging()
+        try:
+            if self.response is None:
+                headers = {**_STREAM_HEADERS, **self._headers()}
+                if last:
+                    # A reply that arrived in one piece leaves in one write.
+                    self.response = web.Response(body=data, headers=headers)
+                    return
+                self.response = web.StreamResponse(headers=headers)
+                self._ping_after(self._limits.keep_alive)
+                await self.response.prepare(self._http)
+            async with asyncio.timeout(self._limits.patience):
+                await (self.response.write_eof(data) if last else self.response.write(data))
+        except (ConnectionError, TimeoutError):
+            if transport := self._http.transport:
+                transport.abort()
+            raise ClientGoneError from None
+
+    def _ping_after(self, seconds: float) -> None:
+        self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._start_pinging)
+
+    def _start_pinging(self) -> None:
+        self._pinging = self._pinging or asyncio.create_task(self._keep_alive())
+
+    async def _keep_alive(self) -> None:
+        with suppress(ClientGoneError):
+            while True:
+                if not self._wrote_lately:
+                    await self.send(self._ping())
+                self._wrote_lately = False
+                await asyncio.sleep(self._limits.keep_alive)
+
+    def stop_pinging(self) -> None:
+        self._timer.cancel()
+        if self._pinging:
+            self._pinging.cancel()

@@ -1,0 +1,175 @@
+"""Going down a plan until a model answers."""
+
+import asyncio
+from contextlib import suppress
+
+from aiohttp import ClientResponse, web
+
+from autovane_router.bridge import faults
+from autovane_router.bridge.account import Account
+from autovane_router.bridge.bodies import json_reply, refusal_reply
+from autovane_router.bridge.client_stream import ClientGoneError, ClientStream
+from autovane_router.bridge.context import Context, now
+from autovane_router.bridge.links import Destination
+from autovane_router.bridge.upstream import NETWORK_ERRORS, network_fault
+from autovane_router.ledger.record import Outcome
+from autovane_router.protocols.errors import ProviderError, RefusalError
+from autovane_router.protocols.exchange import Exchange, open_exchange
+from autovane_router.protocols.formats import CLIENT_FORMATS, ClientRequest
+from autovane_router.routing.entry import Entry
+from autovane_router.routing.names import Route
+from autovane_router.routing.obstacle import Obstacle, refusal_for
+from autovane_router.routing.turn import Turn
+
+# For replies whose usage never came. A streamed token travels in an event of its own.
+_BYTES_PER_TOKEN = 4
+_STREAMED_BYTES_PER_TOKEN = 100
+_LAST_CHUNK_SECONDS = 0.05
+
+
+class Execution:
+    def __init__(
+        self,
+        context: Context,
+        http: web.BaseRequest,
+        request: ClientRequest,
+        route: Route,
+        turn: Turn,
+        account: Account,
+    ) -> None:
+        self._context = context
+        self._http = http
+        self._request = request
+        self._route = route
+        self._turn = turn
+        self._account = account
+        self._exchange: Exchange | None = None
+        self._stream: ClientStream | None = None
+        self._output_seen = 0
+        self._obstacles: dict[str, Obstacle] = {}
+
+    async def run(self) -> web.StreamResponse:
+        if self._request.stream:
+            self._stream = ClientStream(
+                self._http, self._context.limits, self._account.headers, self._ping
+            )
+        try:
+            return await self._walk_plan()
+        except RefusalError as refusal:
+            self._close("failed" if self._account.record.attempts else "refused")
+            reply = refusal_reply(self._http.path, refusal)
+            reply.headers["x-autovane-turn"] = self._account.record.id
+            return reply
+        except (asyncio.CancelledError, ClientGoneError):
+            self._close("cancelled")
+            raise
+        finally:
+            self._close("failed")
+            if self._stream:
+                self._stream.stop_pinging()
+
+    async def _walk_plan(self) -> web.StreamResponse:
+        context, router = self._context, self._context.router
+        decision = self._account.record.decision
+        for ref in decision.plan:
+            for may_retry in (True, False):
+                # Time has passed: a bench, a budget or Local only may now stand in the way.
+                if self._obstacles and (
+                    obstacle := router.obstacle(ref, self._route, self._turn, now())
+                ):
+                    self._obstacles.setdefault(ref, obstacle)
+                    break
+                entry = router.pool.entries[ref]
+                destination = context.links.to(entry.model)
+                try:
+                    return await self._call(entry, destination)
+                except ProviderError as fault:
+                    committed = self._stream is not None and self._stream.response is not None
+                    retry = may_retry and fault.kind == "transient" and not committed
+                    self._account.call_failed(entry, fault, will_retry=retry)
+                    if reply := await self._reply_to_fault(fault, entry, destination):
+                        return reply
+                if not retry:
+                    break
+                await asyncio.sleep(context.limits.quick_retry)
+        obstacles = router.obstacles(self._route, self._turn, now()) | self._obstacles
+        raise refusal_for(obstacles, private=decision.private)
+
+    async def _reply_to_fault(
+        self, fault: ProviderError, entry: Entry, destination: Destination
+    ) -> web.StreamResponse | None:
+        """None while the turn can go on to another call."""
+        message = destination.link.without_key(fault.message)
+        bench = self._context.router.health.bench_of(entry, now().steady)
+        obstacle = faults.obstacle_from(fault, message, entry, self._turn.shape.tokens, bench)
+        self._obstacles[entry.ref] = obstacle
+        stream = self._stream
+        if stream and stream.response is not None and self._exchange:
+            self._close("broken")
+            refusal = RefusalError(502, f"The reply broke off: {entry.ref} {obstacle.text}")
+            await stream.send(self._exchange.fail(refusal), last=True)
+            return stream.response
+        if fault.kind != "bad_request":
+            return None
+        status = fault.status if fault.status and 400 <= fault.status < 500 else 400
+        if not fault.body or destination.target.wire != CLIENT_FORMATS[self._http.path].wire:
+            raise RefusalError(status, message)
+        self._close("failed")
+        body = destination.link.without_key(fault.body.decode(errors="replace")).encode()
+        return json_reply(body, status, self._account.headers())
+
+    async def _call(self, entry: Entry, destination: Destination) -> web.StreamResponse:
+        upstream, stream = self._context.upstream, self._stream
+        exchange = open_exchange(self._request, destination.target, self._http.headers)
+        self._exchange = exchange
+        self._account.calling(entry)
+        url = destination.stream_url if stream else destination.url
+        response = await upstream.post(
+            destination.link, url, exchange.body, exchange.headers, stream=stream is not None
+        )
+        if stream:
+            async with response:
+                return await self._relay(entry, response, exchange, stream)
+        body = exchange.convert(await upstream.read(response))
+        self._output_seen = len(body) // _BYTES_PER_TOKEN
+        self._account.content_arrived(entry)
+        self._close("answered")
+        return json_reply(body, 200, self._account.headers())
+
+    async def _relay(
+        self, entry: Entry, response: ClientResponse, exchange: Exchange, stream: ClientStream
+    ) -> web.StreamResponse:
+        """One write for each read, however many events it holds."""
+        content, account = response.content, self._account
+        ended = False
+        while not ended:
+            try:
+                chunk = await content.readany()
+            except NETWORK_ERRORS as error:
+                raise network_fault(error) from None
+            output = exchange.feed(chunk) if chunk else b""
+            if ended := exchange.done or not chunk:
+                output += exchange.finish()
+            if output and account.record.model is None:
+                account.content_arrived(entry)
+            self._output_seen += len(output) // _STREAMED_BYTES_PER_TOKEN
+            if ended:
+                self._close("answered")
+            if output or ended:
+                await stream.send(output, last=ended)
+        if not content.is_eof():
+            # The end of the HTTP body may trail the last event; without it the connection is lost.
+            with suppress(*NETWORK_ERRORS):
+                async with asyncio.timeout(_LAST_CHUNK_SECONDS):
+                    await content.wait_eof()
+        assert stream.response is not None
+        return stream.response
+
+    def _ping(self) -> bytes:
+        return self._exchange.keep_alive() if self._exchange else b""
+
+    def _close(self, outcome: Outcome) -> None:
+        exchange = self._exchange
+        if exchange:
+            self._account.record.malformed_calls = exchange.malformed_calls
+        self._account.close(outcome, exchange.usage if exchange else None, self._output_seen)

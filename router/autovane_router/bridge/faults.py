@@ -1,0 +1,36 @@
+"""A provider's failure, worded for the client and for the ledger."""
+
+import re
+
+from autovane_router.protocols.errors import ProviderError
+from autovane_router.routing.entry import Entry
+from autovane_router.routing.health import FAULT_WORDS, Bench
+from autovane_router.routing.obstacle import Obstacle
+
+_QUOTED_CHARS = 300
+_TOKEN_COUNT = re.compile(r"\b\d{3,8}\b")
+
+
+def summary(fault: ProviderError) -> str:
+    """Without the provider's words, which may quote the prompt."""
+    words = FAULT_WORDS[fault.kind]
+    return f"{words} (HTTP {fault.status})" if fault.status else words
+
+
+def obstacle_from(
+    fault: ProviderError, message: str, entry: Entry, tokens: int, bench: Bench | None
+) -> Obstacle:
+    # Providers quote the ends of a key that they refuse.
+    text = summary(fault) + ("" if fault.kind == "auth" else f": {message[:_QUOTED_CHARS]}")
+    if fault.kind == "overflow":
+        # Vendors name the window and the request's size, in either order.
+        counts = sorted(
+            {int(count) for count in _TOKEN_COUNT.findall(message.replace(",", ""))[:2]}
+        )
+        if len(counts) < 2:
+            window = entry.model.context or tokens
+            counts = [window, max(tokens, window + 1)]
+        return Obstacle("room", text, window=counts[0], needed=counts[1])
+    if fault.kind == "rate_limit":
+        return Obstacle("rate_limit", text, bench.seconds_left if bench else fault.retry_after)
+    return Obstacle("barred" if fault.kind == "unsupported" else "failure", text)

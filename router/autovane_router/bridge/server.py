@@ -1,0 +1,102 @@
+"""The loopback listener: checks each caller, then hands the request to its route."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Awaitable, Callable
+
+from aiohttp import web
+
+from autovane_router.bridge.access import check_origin, check_token
+from autovane_router.bridge.bodies import refusal_reply
+from autovane_router.bridge.client_stream import ClientGoneError
+from autovane_router.bridge.limits import Limits
+from autovane_router.errors import AutovaneError
+from autovane_router.protocols.errors import RefusalError
+
+Routes = dict[tuple[str, str], Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]]
+
+_log = logging.getLogger("autovane")
+# aiohttp logs the lines of a malformed request, which may hold a token or a prompt.
+_silent = logging.getLogger("autovane.http")
+_silent.disabled = True
+
+_SHUTDOWN_SECONDS = 0.5
+
+
+class _CappedServer(web.Server):
+    most_connections = 0
+
+    def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
+        super().connection_made(handler, transport)
+        if len(self._connections) > self.most_connections:
+            asyncio.get_running_loop().call_soon(transport.abort)
+
+
+class Server:
+    """Lives on the event loop."""
+
+    def __init__(
+        self, routes: Routes, limits: Limits, *, client_token: str, bridge_token: str
+    ) -> None:
+        self.client_token = client_token
+        self.port = 0
+        self._routes = routes
+        self._bridge_token = bridge_token
+        self._listener: asyncio.Server | None = None
+        # Cancelling the handler when its client hangs up is what cancels the provider's call.
+        self._http = _CappedServer(
+            self._handle, handler_cancellation=True, access_log=None, logger=_silent
+        )
+        self._http.most_connections = limits.connections
+
+    async def listen(self, port: int) -> None:
+        """Moves to `port`, or raises OSError and stays. Replies under way are not disturbed."""
+        loop = asyncio.get_running_loop()
+        listener = await loop.create_server(self._http, "127.0.0.1", port, backlog=1024)
+        if self._listener:
+            self._listener.close()
+        self._listener, self.port = listener, listener.sockets[0].getsockname()[1]
+
+    async def aclose(self) -> None:
+        if self._listener:
+            self._listener.close()
+        self._http.pre_shutdown()
+        await self._http.shutdown(_SHUTDOWN_SECONDS)
+
+    async def _handle(self, http: web.BaseRequest) -> web.StreamResponse:
+        path, headers = http.path, http.headers
+        try:
+            check_origin(headers)
+            check_token(
+                headers, self._bridge_token if path.startswith("/sidecar/") else self.client_token
+            )
+            handler = self._routes.get((http.method, path))
+            if handler is None:
+                raise self._no_route(http)
+            return await handler(http)
+        except RefusalError as refusal:
+            return refusal_reply(path, refusal)
+        except AutovaneError as error:
+            return refusal_reply(path, RefusalError(409, str(error)))
+        except ClientGoneError:
+            raise asyncio.CancelledError from None
+        except Exception as error:
+            # Without the exception's text, which could quote the request.
+            where = "".join(traceback.format_tb(error.__traceback__))
+            _log.error("%s while serving a request:\n%s", type(error).__name__, where)
+            if http.writer.output_size and http.transport:
+                http.transport.abort()
+            message = f"Autovane failed with {type(error).__name__}. Its log has the details."
+            return refusal_reply(path, RefusalError(500, message))
+
+    def _no_route(self, http: web.BaseRequest) -> RefusalError:
+        if http.headers.get("Upgrade", "").lower() == "websocket":
+            return RefusalError(426, "WebSockets are not served. Use POST.")
+        served = ", ".join(
+            f"{method} {path}" for method, path in self._routes if path.startswith("/v1/")
+        )
+        asked = f"{http.method} {http.path[:200]}"
+        return RefusalError(
+            404, f"There is no {asked}. Check the base URL; Autovane serves {served}."
+        )

@@ -1,0 +1,54 @@
+"""The routes under /control, by which the CLI and a second launch reach the running service."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+from msgspec import Struct
+
+from autovane_router.bridge.bodies import read_json, value_reply
+from autovane_router.bridge.limits import Limits
+from autovane_router.bridge.server import Routes
+
+if TYPE_CHECKING:
+    from autovane_router.service import Service
+
+
+class _Asked(Struct):
+    prompt: str = ""
+    name: str = "auto"
+    source: str | None = None
+
+
+def control_routes(service: "Service", limits: Limits) -> Routes:
+    immediate: dict[str, Callable[[web.BaseRequest], object]] = {
+        "status": lambda _: service.status(),
+        "tiers": lambda _: service.tier_table(),
+        "install": lambda _: service.install_progress,
+        "pill": lambda http: {"pill": service.pill(http.query.get("session", ""))},
+    }
+    blocking: dict[str, Callable[[_Asked], object]] = {
+        "route": lambda asked: service.explain(asked.prompt, asked.name),
+        "reload": lambda _: service.reload(),
+        "restart": lambda _: service.restart_router(),
+        "raise": lambda _: {"raised": service.raise_window()},
+        "install": lambda asked: service.install_lynkr(
+            Path(asked.source) if asked.source else None
+        ),
+        "install/cancel": lambda _: service.cancel_install(),
+        "uninstall": lambda _: service.uninstall_lynkr(),
+        "flush": lambda _: service.ledger.flush(),
+    }
+
+    async def get(http: web.BaseRequest) -> web.StreamResponse:
+        return value_reply(immediate[http.path.removeprefix("/control/")](http))
+
+    async def post(http: web.BaseRequest) -> web.StreamResponse:
+        asked = await read_json(http, limits, _Asked)
+        answer = await asyncio.to_thread(blocking[http.path.removeprefix("/control/")], asked)
+        return value_reply({} if answer is None else answer)
+
+    routes: Routes = {("GET", f"/control/{name}"): get for name in immediate}
+    return routes | {("POST", f"/control/{name}"): post for name in blocking}

@@ -1,0 +1,41 @@
+"""An event loop in a thread of its own, which leaves the main thread to Qt."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        return asyncio.new_event_loop()
+    import uvloop
+
+    return uvloop.new_event_loop()
+
+
+class LoopThread:
+    def __init__(self) -> None:
+        self._runner = asyncio.Runner(loop_factory=_new_loop)
+        self._loop = self._runner.get_loop()
+        self._thread = threading.Thread(target=self._spin, name="bridge", daemon=True)
+        self._thread.start()
+
+    def _spin(self) -> None:
+        with self._runner:
+            self._loop.run_forever()
+
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Blocks until the loop has done the work."""
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    def soon(self, work: Callable[[], object]) -> None:
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(work)
+
+    def stop(self) -> None:
+        self.soon(self._loop.stop)
+        self._thread.join()

@@ -1,0 +1,106 @@
+"""The part of the service that lives on the event loop: the bridge and the supervisor."""
+
+import asyncio
+import errno
+import secrets
+from collections.abc import Callable
+
+from autovane_router.bridge.client_routes import ClientRoutes
+from autovane_router.bridge.context import Context
+from autovane_router.bridge.journal import Journal
+from autovane_router.bridge.limits import Limits
+from autovane_router.bridge.links import Links
+from autovane_router.bridge.server import Routes, Server
+from autovane_router.bridge.sidecar_routes import PREFIX, SidecarRoutes, embeddings_model
+from autovane_router.bridge.upstream import Upstream
+from autovane_router.config.settings import Settings
+from autovane_router.events import Events
+from autovane_router.routing.pool import Pool
+from autovane_router.routing.router import Router
+from autovane_router.sidecar.config import SidecarConfig
+from autovane_router.sidecar.supervisor import Supervisor
+
+
+class Runtime:
+    def __init__(
+        self,
+        router: Router,
+        supervisor: Supervisor,
+        journal: Journal,
+        events: Events,
+        limits: Limits,
+        control: Routes,
+        client_token: str,
+        on_listen: Callable[[int], None],
+    ) -> None:
+        self.port_problem: str | None = None
+        self._supervisor = supervisor
+        self._on_listen = on_listen
+        self._bridge_token = secrets.token_urlsafe(32)
+        self._moving = asyncio.Lock()
+        self.context = Context(
+            router,
+            Links(Settings(), {}),
+            Upstream(limits),
+            journal,
+            events,
+            limits,
+            supervisor.decide,
+        )
+        routes = ClientRoutes(self.context).table | control
+        routes |= SidecarRoutes(self.context, self._sidecar_config).table
+        self.server = Server(
+            routes, limits, client_token=client_token, bridge_token=self._bridge_token
+        )
+
+    async def adopt(self, pool: Pool, links: Links) -> None:
+        """Replies under way keep what they began with."""
+        context = self.context
+        earlier = context.links.by_provider
+        for entry in pool.entries.values():
+            # A new key or address deserves a new chance.
+            if earlier.get(entry.provider) != links.by_provider[entry.provider]:
+                context.router.health.clear(entry.ref)
+        context.router.pool, context.links = pool, links
+        await self.take_port()
+
+    async def take_port(self) -> None:
+        """The public port never hops, as clients would be lost; the CLI finds us all the same."""
+        async with self._moving:
+            settings, before = self.context.router.pool.settings, self.server.port
+            problem = None
+            if before != settings.port:
+                try:
+                    await self.server.listen(settings.port)
+                except OSError as error:
+                    problem = _port_problem(settings.port, error)
+                    if not before:
+                        await self.server.listen(0)
+            if self.server.port != before:
+                await asyncio.to_thread(self._on_listen, self.server.port)
+            self._supervisor.configure(self._sidecar_config(), settings.auto.enabled)
+            if problem != self.port_problem:
+                self.port_problem = problem
+                self.context.events.publish("status")
+
+    def _sidecar_config(self) -> SidecarConfig:
+        pool = self.context.router.pool
+        auto, embedder = pool.settings.auto, embeddings_model(pool.settings)
+        return SidecarConfig(
+            engine=auto.engine,
+            bridge_url=f"http://127.0.0.1:{self.server.port}{PREFIX}",
+            bridge_token=self._bridge_token,
+            tier_models={tier: pick.model for tier, pick in pool.table.picks.items()},
+            embeddings_model=embedder.id if embedder else None,
+            node_path=auto.node_path,
+        )
+
+    async def aclose(self) -> None:
+        await asyncio.gather(self.server.aclose(), self._supervisor.aclose())
+        await self.context.upstream.aclose()
+
+
+def _port_problem(port: int, error: OSError) -> str:
+    taken = error.errno == errno.EADDRINUSE
+    cause = "is in use by another program" if taken else f"cannot be opened ({error.strerror})"
+    return f"Port {port} {cause}, so clients cannot connect. Free it, or set another port."

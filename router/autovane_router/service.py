@@ -1,0 +1,280 @@
+"""The one object that the window, the tray and the CLI hold."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Final, Self
+
+from msgspec.structs import asdict
+
+from autovane_router import condition
+from autovane_router.bridge.context import now
+from autovane_router.bridge.journal import Journal
+from autovane_router.bridge.limits import Limits
+from autovane_router.bridge.links import Links
+from autovane_router.bridge.sidecar_routes import embeddings_model
+from autovane_router.claim import Claim, unwritable
+from autovane_router.config.edits import set_auto
+from autovane_router.config.keys import KeyStore
+from autovane_router.config.paths import Paths
+from autovane_router.config.settings import Settings
+from autovane_router.config.store import SettingsStore
+from autovane_router.config.tokens import client_token, rotate_client_token
+from autovane_router.control_routes import control_routes
+from autovane_router.events import Events, Listener
+from autovane_router.key_cache import KeyCache
+from autovane_router.ledger.record import TurnRecord
+from autovane_router.ledger.store import Ledger
+from autovane_router.loop_thread import LoopThread
+from autovane_router.preview import rehearse
+from autovane_router.routing.budget import MINUTE, Budget, Spending, day_around, month_around
+from autovane_router.routing.decision import Decision
+from autovane_router.routing.health import Bench
+from autovane_router.routing.pool import Pool
+from autovane_router.routing.router import Router
+from autovane_router.routing.tiers import TierTable
+from autovane_router.routing.turn import Turn
+from autovane_router.runtime import Runtime
+from autovane_router.sidecar.config import Timing
+from autovane_router.sidecar.progress import InstallProgress
+from autovane_router.sidecar.supervisor import Supervisor
+from autovane_router.status import Status
+from autovane_router.verdict import Extract
+
+_WATCH_SECONDS: Final = 1.0
+_USUAL_TIMING: Final = Timing()
+_USUAL_LIMITS: Final = Limits()
+
+
+class Service:
+    """Safe to call from any thread. Only the methods that say so block."""
+
+    def __init__(
+        self,
+        paths: Paths,
+        *,
+        window: bool = False,
+        timing: Timing = _USUAL_TIMING,
+        limits: Limits = _USUAL_LIMITS,
+    ) -> None:
+        """Blocking. Raises AlreadyRunningError."""
+        self.paths = paths
+        self._window = window
+        self._limits = limits
+        self._events = Events()
+        self._applying = threading.RLock()
+        self._stopped = threading.Event()
+        self._runtime: Runtime | None = None
+        self._in_demand = False
+        with ExitStack() as undo:
+            self._claim = Claim(paths)
+            undo.callback(self._claim.release)
+            try:
+                self.token = client_token(paths)
+            except OSError as error:
+                raise unwritable(paths, error) from None
+            self.store = SettingsStore(paths)
+            self.keys = KeyStore(paths)
+            self._key_cache = KeyCache(self.keys, self._apply)
+            self.ledger = Ledger(paths.ledger, lambda: self._events.publish("turn"))
+            undo.callback(self.ledger.close)
+            self._journal = Journal(self._keep)
+            self._router = Router(
+                Pool(self.settings, {}),
+                self._restored_budget(),
+                private_sessions=self.ledger.private_sessions(),
+                on_private=self.ledger.mark_private,
+            )
+            self._supervisor = Supervisor(paths, self._sidecar_changed, timing)
+            self._loop = LoopThread()
+            undo.callback(self._loop.stop)
+            self._undo = undo.pop_all()
+
+    def _restored_budget(self) -> Budget:
+        at, ledger = time.time(), self.ledger
+        spent = Spending(
+            *(ledger.charged_since(around(at)[0]) for around in (day_around, month_around))
+        )
+        return Budget(spent, ledger.recent_tokens(at - MINUTE), at)
+
+    def start(self) -> None:
+        """Blocking."""
+
+        async def build() -> Runtime:
+            return Runtime(
+                self._router,
+                self._supervisor,
+                self._journal,
+                self._events,
+                self._limits,
+                control_routes(self, self._limits),
+                self.token,
+                self._claim.announce,
+            )
+
+        runtime = self._runtime = self._loop.run(build())
+        self._undo.callback(lambda: self._loop.run(runtime.aclose()))
+        self.store.on_change = self._apply
+        self.keys.on_change = lambda: self._apply(read_keys=True)
+        self._apply()
+        threading.Thread(target=self._watch, args=(runtime,), name="watch", daemon=True).start()
+
+    def stop(self) -> None:
+        """Blocking."""
+        with self._applying:
+            self._stopped.set()
+        self._undo.close()
+
+    def __enter__(self) -> Self:
+        try:
+            self.start()
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _apply(self, *, read_keys: bool = False) -> None:
+        with self._applying:
+            if self._runtime is None or self._stopped.is_set():
+                return
+            settings = self.settings
+            self._key_cache.load(settings.providers.values(), afresh=read_keys)
+            keys = self._key_cache.current
+            pool = Pool(settings, keys.problems(settings.providers.values()))
+            self.ledger.retention_days = settings.retention_days
+            self._loop.run(self._runtime.adopt(pool, Links(settings, keys.values)))
+        self._events.publish("settings")
+        self._events.publish("status")
+
+    def _watch(self, runtime: Runtime) -> None:
+        """Picks up what changes outside: the file, a keyring that unlocks, a port that frees."""
+        while not self._stopped.wait(_WATCH_SECONDS):
+            self.store.reload()
+            if self._key_cache.should_retry(in_demand=self._in_demand):
+                self._in_demand = False
+                self._apply(read_keys=True)
+            with self._applying:
+                if runtime.port_problem and not self._stopped.is_set():
+                    self._loop.run(runtime.take_port())
+
+    def _keep(self, record: TurnRecord, turn: Turn) -> None:
+        self._in_demand = True
+        self.ledger.record(record)
+
+    def _sidecar_changed(self) -> None:
+        self._events.publish("status")
+        self._events.publish("install")
+
+    def subscribe(self, listener: Listener) -> Callable[[], None]:
+        return self._events.subscribe(listener)
+
+    @property
+    def settings(self) -> Settings:
+        return self.store.current
+
+    @property
+    def install_progress(self) -> InstallProgress:
+        return self._supervisor.install_progress
+
+    def status(self) -> Status:
+        pool, runtime = self._router.pool, self._runtime
+        auto = pool.settings.auto
+        port_problem = runtime.port_problem if runtime else None
+        router = condition.overall(self._supervisor.status, auto, pool.table, port_problem)
+        problems = (
+            self.store.problem,
+            port_problem,
+            self._key_cache.current.error,
+            runtime.context.links.problem if runtime else None,
+            self.ledger.problem,
+        )
+        return Status(
+            **asdict(router),
+            url=pool.settings.url,
+            window=self._window,
+            not_routing=condition.why_not_routing(router.state, auto),
+            problems=tuple(str(problem) for problem in problems if problem),
+            running_replies=self._journal.running,
+            last_route=self._journal.last_route,
+        )
+
+    def tier_table(self) -> TierTable:
+        return self._router.pool.table
+
+    def benches(self) -> dict[str, Bench]:
+        router, at = self._router, time.monotonic()
+        entries = router.pool.entries.items()
+        return {
+            ref: bench for ref, entry in entries if (bench := router.health.bench_of(entry, at))
+        }
+
+    def clear_health(self, ref: str) -> None:
+        self._loop.soon(lambda: self._router.health.clear(ref))
+        self._loop.soon(lambda: self._events.publish("health"))
+
+    def unusable(self) -> dict[str, str]:
+        return {ref: each.no_key for ref, each in self._router.pool.entries.items() if each.no_key}
+
+    def spending(self) -> Spending:
+        return self._router.budget.spending(time.time())
+
+    def embeddings_note(self) -> str | None:
+        if self.settings.auto.embeddings_model and not embeddings_model(self.settings):
+            return "That model is not on a local Ollama that is switched on, so it is not used."
+        if self.settings.auto.embeddings_model and self._journal.embeddings == "unavailable":
+            return "Ollama was slow or absent for the last turn, so its words alone were scored."
+        return None
+
+    def finished_turn(self, turn_id: str) -> TurnRecord | None:
+        return self._journal.records.get(turn_id)
+
+    def pill(self, session: str) -> str | None:
+        return self._journal.pills.get(session)
+
+    def raise_window(self) -> bool:
+        self._events.publish("raise")
+        return self._window
+
+    def restart_router(self) -> None:
+        self._loop.soon(self._supervisor.restart)
+
+    def cancel_install(self) -> None:
+        self._loop.soon(self._supervisor.cancel_install)
+
+    def explain(self, prompt: str, name: str = "auto") -> Decision:
+        """Blocking. Where the prompt would go now; no model is called."""
+        route, turn = rehearse(self._router.pool, prompt, name)
+
+        async def decide() -> Decision:
+            scored = route.method == "tiers"
+            verdict = await self._supervisor.decide(Extract(turn.prompts)) if scored else None
+            return self._router.decide(route, turn, verdict, now(), rehearsal=True)
+
+        return self._loop.run(decide())
+
+    def install_lynkr(self, source: Path | None = None) -> None:
+        """Blocking."""
+        self._loop.run(self._supervisor.install(source))
+        self.store.update(set_auto(engine="lynkr"))
+
+    def uninstall_lynkr(self) -> None:
+        """Blocking."""
+        self._loop.run(self._supervisor.uninstall())
+
+    def rotate_token(self) -> None:
+        """Blocking."""
+        rotate_client_token(self.paths)
+        self.reload()
+
+    def reload(self) -> None:
+        """Blocking. Reads the settings, the keys and the token again."""
+        self.token = client_token(self.paths)
+        if self._runtime:
+            self._runtime.server.client_token = self.token
+        self.store.reload()
+        self._apply(read_keys=True)
