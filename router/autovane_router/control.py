@@ -12,7 +12,13 @@ _NOT_RUNNING = "Autovane is not running. Open the app, or run `autovane serve`."
 
 
 def call(
-    paths: Paths, method: str, path: str, body: object = None, *, timeout: float | None = 5
+    paths: Paths,
+    method: str,
+    path: str,
+    body: object = None,
+    *,
+    timeout: float | None = 5,
+    token: str | None = None,
 ) -> Any:
     """Blocking. The service's JSON answer."""
     try:
@@ -24,7 +30,7 @@ def call(
     # whose import alone would take a third of the status line's time, is not needed.
     head = (
         f"{method} {path} HTTP/1.0\r\nHost: 127.0.0.1:{port}\r\n"
-        f"Authorization: Bearer {client_token(paths)}\r\n"
+        f"Authorization: Bearer {token or client_token(paths)}\r\n"
         f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
     )
     try:

@@ -41,6 +41,10 @@ def put_provider(provider: Provider) -> Edit:
     )
 
 
+def change_provider(name: str, /, **fields: Any) -> Edit:
+    return lambda settings: put_provider(replace(find_provider(settings, name), **fields))(settings)
+
+
 def remove_provider(name: str) -> Edit:
     """Its models go with it."""
 

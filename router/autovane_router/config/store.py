@@ -63,6 +63,12 @@ class SettingsStore:
             self.on_change()
         return settings
 
+    def rehearse(self, edit: Edit) -> None:
+        """Raises what `update` would, and saves nothing."""
+        source = self._source()
+        settings, _ = read_settings(source)
+        _rendered(source, settings, edit(settings))
+
     def _adopt(self, settings: Settings, warnings: tuple[str, ...], problem: str | None) -> bool:
         # Equal dicts can differ in order, and the order of the models breaks ties.
         same = settings == self.current and list(settings.models) == list(self.current.models)

@@ -5,6 +5,8 @@ import os
 from autovane_router.config.paths import Paths
 from autovane_router.errors import AutovaneError
 
+TOKEN_PREFIX = "av-"
+
 
 def client_token(paths: Paths) -> str:
     """The same token every time, made on first use."""
@@ -32,6 +34,6 @@ def _write(paths: Paths, *, replace: bool) -> str:
     with locked(paths.token):
         if not replace and (made_meanwhile := _read(paths)):
             return made_meanwhile
-        token = f"av-{os.urandom(24).hex()}"
+        token = f"{TOKEN_PREFIX}{os.urandom(24).hex()}"
         write_atomically(paths.token, token.encode(), mode=PRIVATE)
     return token

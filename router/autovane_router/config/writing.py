@@ -6,6 +6,7 @@ from typing import Any
 import tomlkit
 from msgspec import Struct
 
+from autovane_router.config.headings import lift_headings, restore_headings
 from autovane_router.config.reading import read_provider
 from autovane_router.config.settings import FORMAT_VERSION, Model, Provider, Settings
 from autovane_router.config.values import plain_fields, read_value, spelling
@@ -21,7 +22,8 @@ version = {FORMAT_VERSION}
 
 def rewrite(text: str, old: Settings, new: Settings) -> str:
     """`old` is what `text` reads as."""
-    document = tomlkit.parse(text if text.strip() else _NEW_FILE)
+    text, headings = lift_headings(text if text.strip() else _NEW_FILE)
+    document = tomlkit.parse(text)
     _put(document, _changes(old, new))
     if changes := _changes(old.auto, new.auto):
         _put(_table(document, "auto"), changes)
@@ -34,7 +36,7 @@ def rewrite(text: str, old: Settings, new: Settings) -> str:
         _write_model(_table(document, "models", group=True), ref, old.models.get(ref), model)
     if aliases := _difference(old.aliases, new.aliases):
         _put(_table(document, "aliases"), aliases, alike=str.strip)
-    return tomlkit.dumps(document)
+    return restore_headings(tomlkit.dumps(document), headings)
 
 
 def _write_provider(providers: Table, name: str, provider: Provider | None) -> None:

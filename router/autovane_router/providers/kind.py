@@ -25,14 +25,11 @@ class Preset(Struct, frozen=True, kw_only=True):
     key_variables: tuple[str, ...] = ()  # where people keep its key; empty when none is needed
     key_page: str | None = None
     address_variable: str | None = None  # where people keep its address
+    signature: tuple[str, str] | None = None  # a path and a JSON field that only this server has
 
 
 class AnswerError(AutovaneError):
     """The provider answered, but not with what was asked for."""
-
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class Fetch(Protocol):

@@ -37,7 +37,8 @@ class Anthropic(ProviderKind):
         while True:
             page = fetch(f"{provider.base_url}/v1/models?limit=1000{after}")
             for entry in page["data"]:
-                yield entry["id"], _facts(entry)
+                if entry.get("lifecycle") != "retired":
+                    yield entry["id"], _facts(entry)
             if not page.get("has_more"):
                 return
             after = f"&after_id={quote(page['last_id'], safe='')}"

@@ -42,12 +42,14 @@ class Compatible(ProviderKind):
             kind="openai-compatible",
             base_url="http://127.0.0.1:8080/v1",
             local=True,
+            signature=("/props", "default_generation_settings"),
         ),
         "lmstudio": Preset(
             label="LM Studio",
             kind="openai-compatible",
             base_url="http://127.0.0.1:1234/v1",
             local=True,
+            signature=("/api/v0/models", "data"),
         ),
         "openai-compatible": Preset(label="OpenAI-compatible", kind="openai-compatible"),
     }

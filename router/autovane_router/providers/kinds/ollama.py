@@ -22,6 +22,7 @@ class Ollama(ProviderKind):
             base_url="http://127.0.0.1:11434",
             local=True,
             address_variable="OLLAMA_HOST",
+            signature=("/api/tags", "models"),
         )
     }
 

@@ -1,0 +1,7 @@
+"""`python -m autovane`."""
+
+import sys
+
+from autovane.cli import main
+
+sys.exit(main())

@@ -1,0 +1,175 @@
+"""Every command and option. A handler is "module:function", within this package."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Callable, Sequence
+
+_Declare = Callable[[ArgumentParser], None]
+_Add = Callable[[str, str], ArgumentParser]
+
+_COMMANDS: dict[str, tuple[str, str, _Declare]] = {}
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    # Declaring every command would cost `token` and `pill` a fifth of their time.
+    return build_parser(only=argv[0] if argv and argv[0] in _COMMANDS else None).parse_args(argv)
+
+
+def build_parser(only: str | None = None) -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="autovane",
+        description="One local endpoint for all your models. With no command, opens the app.",
+    )
+    parser.add_argument("--hidden", action="store_true", help="start in the tray, with no window")
+    parser.add_argument(
+        "--version",
+        action="store_const",
+        dest="handler",
+        const="launch:version",
+        help="print the version",
+    )
+    parser.set_defaults(handler="launch:app")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, (handler, summary, declare) in _COMMANDS.items():
+        if only in (None, name):
+            command = commands.add_parser(name, help=summary, description=summary)
+            command.set_defaults(handler=handler)
+            declare(command)
+    return parser
+
+
+def _command(name: str, module: str, summary: str) -> Callable[[_Declare], None]:
+    def register(declare: _Declare) -> None:
+        _COMMANDS[name] = (f"{module}:{name}", summary, declare)
+
+    return register
+
+
+def _actions(parser: ArgumentParser) -> _Add:
+    """For a command with actions of its own: `model add` runs `model_add`."""
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    module, command = parser.get_default("handler").split(":")
+
+    def add(name: str, summary: str) -> ArgumentParser:
+        action = actions.add_parser(name, help=summary, description=summary)
+        action.set_defaults(handler=f"{module}:{command}_{name}")
+        return action
+
+    return add
+
+
+def _json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _no_arguments(parser: ArgumentParser) -> None:
+    """For a command that takes none."""
+
+
+_command("serve", "launch", "serve in the foreground, without a window")(_no_arguments)
+_command("status", "status", "show the state of the running service")(_json)
+
+
+@_command("auto", "auto", "switch Auto routing and choose its policy")
+def _auto(parser: ArgumentParser) -> None:
+    from autovane_router.config.settings import POLICIES
+    from autovane_router.verdict import TIERS
+
+    add = _actions(parser)
+    add("on", "route `auto`")
+    add("off", "send `auto` to the default model")
+    add("policy", "choose how `auto` routes").add_argument("name", type=str.lower, choices=POLICIES)
+    override = add("override", "choose a tier's model")
+    override.add_argument("tier", type=str.upper, choices=TIERS)
+    override.add_argument("model", nargs="?", help="PROVIDER/MODEL; without it, the automatic pick")
+    add("set", "change settings under [auto]").add_argument(
+        "values", nargs="+", metavar="KEY=VALUE"
+    )
+
+
+@_command("token", "token", "print the token that clients present")
+def _token(parser: ArgumentParser) -> None:
+    parser.add_argument("--rotate", action="store_true", help="replace it with a new one")
+
+
+_command("tiers", "route", "show which model serves each tier")(_json)
+
+
+@_command("route", "route", "explain where a prompt would go, without calling a model")
+def _route(parser: ArgumentParser) -> None:
+    from autovane_router.config.settings import POLICIES
+
+    given = parser.add_mutually_exclusive_group(required=True)
+    given.add_argument("prompt", nargs="?", help="the prompt, or - to read it from stdin")
+    given.add_argument("--jsonl", action="store_true", help='score {"id", "prompt"} lines on stdin')
+    name = parser.add_mutually_exclusive_group()
+    name.add_argument("--policy", type=str.lower, choices=POLICIES, help="explain this policy")
+    name.add_argument("--model", default="auto", metavar="NAME", help="explain this model name")
+    _json(parser)
+
+
+@_command("router", "router", "install, restart and watch the routing engine")
+def _router(parser: ArgumentParser) -> None:
+    add = _actions(parser)
+    add("install", "install Lynkr and select it").add_argument(
+        "--from", dest="source", metavar="FILE", help="install this package file"
+    )
+    add("uninstall", "remove Lynkr and select the built-in engine")
+    add("restart", "restart the engine")
+    add("logs", "print the engine's log").add_argument(
+        "-f", "--follow", action="store_true", help="keep printing new lines"
+    )
+
+
+@_command("provider", "provider", "add, test and remove providers")
+def _provider(parser: ArgumentParser) -> None:
+    from autovane_router.providers.registry import PRESETS
+
+    add = _actions(parser)
+    new = add("add", "add a provider; its key is read from a prompt or stdin")
+    new.add_argument("preset", type=str.lower, choices=list(PRESETS))
+    new.add_argument("--name", help="what comes before the / in its models' names")
+    new.add_argument("--base-url", metavar="URL", help="its address; a full URL will do")
+    new.add_argument("--local", action=BooleanOptionalAction, help="its models run on your machine")
+    key = new.add_mutually_exclusive_group()
+    key.add_argument("--key-env", metavar="VARIABLE", help="read the key from this variable")
+    key.add_argument("--no-key", action="store_true", help="do not ask for a key")
+    _json(add("list", "list the providers"))
+    add("discover", "look for local servers, and for keys in the environment")
+    add("test", "check addresses and keys").add_argument("names", nargs="*", metavar="NAME")
+    add("key", "store a new key, read from a prompt or stdin").add_argument("name")
+    change = add("set", "change its settings")
+    change.add_argument("name")
+    change.add_argument("values", nargs="+", metavar="KEY=VALUE")
+    add("enable", "switch a provider on").add_argument("name")
+    add("disable", "switch a provider off").add_argument("name")
+    add("remove", "remove a provider, its models and its key").add_argument("name")
+
+
+@_command("model", "model", "list, enable and edit models")
+def _model(parser: ArgumentParser) -> None:
+    add = _actions(parser)
+    listing = add("list", "list your models, or all that one provider offers")
+    listing.add_argument("provider", nargs="?")
+    listing.add_argument("--search", default="", metavar="TEXT", help="only names holding this")
+    _json(listing)
+    for name, summary in (
+        ("add", "add models, with their prices and capabilities filled in"),
+        ("enable", "switch models on, adding them if need be"),
+        ("disable", "switch models off"),
+        ("remove", "remove models"),
+        ("test", "ask models for a few words, through the running service"),
+    ):
+        add(name, summary).add_argument("refs", nargs="+", metavar="PROVIDER/MODEL")
+    change = add("set", "change a model's prices and capabilities")
+    change.add_argument("ref", metavar="PROVIDER/MODEL")
+    change.add_argument("values", nargs="+", metavar="KEY=VALUE")
+    add("default", "choose the default model").add_argument("ref", metavar="PROVIDER/MODEL")
+    add("fast", "choose the model for auto-small").add_argument("ref", metavar="PROVIDER/MODEL")
+
+
+_command("doctor", "doctor", "check the whole chain and name each remedy")(_json)
+
+
+@_command("completion", "completion", "print a shell's completion script")
+def _completion(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", type=str.lower, choices=("bash", "zsh", "fish"))

@@ -1,0 +1,114 @@
+"""`autovane tiers` and `autovane route`: the running service's view, or else the settings'."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from autovane.cli.output import plain, print_json, print_table, warn
+from autovane_router import control
+from autovane_router.config.paths import Paths
+from autovane_router.config.store import SettingsStore
+from autovane_router.errors import NotRunningError
+from autovane_router.preview import Preview
+from autovane_router.routing.decision import Decision
+from autovane_router.routing.tiers import TierTable
+from autovane_router.routing.wording import describe
+
+_Explain = Callable[[str, str], Decision]
+
+
+class _Line(msgspec.Struct):
+    prompt: str
+    id: Any = None
+
+
+def tiers(args: Namespace, paths: Paths) -> int:
+    store = SettingsStore(paths)
+    store.require()
+    try:
+        table = msgspec.convert(control.call(paths, "GET", "/control/tiers"), TierTable)
+    except NotRunningError:
+        table = Preview(paths).tier_table()
+    if args.json:
+        models = {tier: pick.model for tier, pick in table.picks.items()}
+        print_json({"tiers": models, "warnings": table.warnings})
+    else:
+        print_table(
+            [
+                (tier, pick.model, "Your choice." if pick.model == pick.override else pick.reason)
+                for tier, pick in table.picks.items()
+            ]
+        )
+        warn(table.warnings)
+    warn(store.warnings)
+    return 0
+
+
+def route(args: Namespace, paths: Paths) -> int:
+    settings = SettingsStore(paths).require()
+    name = f"auto:{args.policy}" if args.policy else args.model
+    if args.jsonl:
+        # In this process it is many times faster, but only the service can ask Lynkr.
+        lynkr = settings.auto.engine == "lynkr"
+        return _route_lines(_explainer(paths) if lynkr else Preview(paths).explain, name)
+    prompt = _stdin_text() if args.prompt == "-" else args.prompt
+    decision = _explainer(paths)(prompt.encode(errors="replace").decode(), name)
+    reasons = describe(decision, settings)
+    if args.json:
+        print_json(_summary(decision) | {"plan": decision.plan, "reasons": reasons})
+        return 0
+    if decision.plan:
+        ref = decision.plan[0]
+        print(plain(decision.pill(ref, ref) or ref))
+    else:
+        print("No model can serve it. `autovane model list` shows which are on.")
+    for reason in reasons:
+        print(f"  {plain(reason)}")
+    return 0
+
+
+def _stdin_text() -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+
+
+def _explainer(paths: Paths) -> _Explain:
+    def ask_service(prompt: str, name: str) -> Decision:
+        body = {"prompt": prompt, "name": name}
+        return msgspec.convert(control.call(paths, "POST", "/control/route", body), Decision)
+
+    try:
+        control.call(paths, "GET", "/control/status")
+    except NotRunningError:
+        return Preview(paths).explain
+    return ask_service
+
+
+def _route_lines(explain: _Explain, name: str) -> int:
+    """A bad line is reported and skipped, so that one does not cost the rest."""
+    decoder = msgspec.json.Decoder(_Line)
+    status = 0
+    for number, content in enumerate(sys.stdin.buffer, 1):
+        text = content.decode("utf-8-sig", errors="replace").strip()
+        if not text:
+            continue
+        try:
+            line = decoder.decode(text)
+        except (msgspec.DecodeError, RecursionError) as error:
+            warn([f'line {number} is skipped: {error}. Write {{"id": 1, "prompt": "…"}}.'])
+            status = 1
+            continue
+        answer = {"id": line.id} | _summary(explain(line.prompt, name))
+        print(msgspec.json.encode(answer).decode(), flush=True)
+    return status
+
+
+def _summary(decision: Decision) -> dict[str, object]:
+    verdict = decision.verdict
+    return {
+        "score": verdict and verdict.score,
+        "tier": decision.tier or (verdict and verdict.tier),
+        "model": next(iter(decision.plan), None),
+    }

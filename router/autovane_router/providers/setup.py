@@ -1,0 +1,120 @@
+"""Adding, testing and removing providers, for the window and the command line. All of it blocks."""
+
+import itertools
+from collections.abc import Collection, Sequence
+
+from msgspec.structs import replace
+
+from autovane_router.config import edits
+from autovane_router.config.keys import KeyringError, KeyStore, clean_key
+from autovane_router.config.settings import Model, Provider
+from autovane_router.config.store import SettingsStore
+from autovane_router.config.values import choice
+from autovane_router.errors import AutovaneError
+from autovane_router.providers.catalog import describe_model, is_for_chat
+from autovane_router.providers.registry import KINDS, PRESETS, needs_key, provider_from
+
+
+def new_provider(
+    preset: str,
+    taken: Collection[str],
+    *,
+    name: str | None = None,
+    base_url: str | None = None,
+    key_env: str | None = None,
+    local: bool | None = None,
+) -> Provider:
+    preset = choice(preset, PRESETS, "The provider")
+    name = (name or "").strip() or _free_name(preset, taken)
+    if "/" in name or not name.isprintable():
+        raise AutovaneError(
+            "A provider's name cannot hold \"/\", which parts it from a model's id."
+        )
+    if name.lower() in map(str.lower, taken):
+        raise AutovaneError(f"There is a provider named {name} already. Choose another name.")
+    provider = provider_from(name, preset, (base_url or "").strip())
+    if not provider.base_url:
+        raise AutovaneError(f"{PRESETS[preset].label} has no fixed address. Give its base URL.")
+    return replace(
+        provider,
+        key_env=(key_env or "").strip() or None,
+        local=provider.local if local is None else local,
+    )
+
+
+def list_models(provider: Provider, key: str | None, ca_file: str | None = None) -> list[Model]:
+    """Its chat models, filled in and switched off."""
+    return [
+        describe_model(provider, model_id, facts)
+        for model_id, facts in _listing(provider, key, ca_file).items()
+    ]
+
+
+def list_embedding_models(provider: Provider) -> list[str]:
+    """The ids of those that run on the provider's own machine."""
+    from autovane_router.providers.fetching import fetching
+
+    with fetching(provider, None) as fetch:
+        return KINDS[provider.kind].embedding_models(provider, fetch)
+
+
+def check_provider(provider: Provider, key: str | None, ca_file: str | None = None) -> str:
+    """Costs nothing: no model is called."""
+    count = len(_listing(provider, key, ca_file))
+    outcome = "accepted the key" if key and needs_key(provider) else "answered"
+    return f"{provider.name} {outcome} and offers {count} chat model{'' if count == 1 else 's'}."
+
+
+def save_provider(
+    store: SettingsStore,
+    keys: KeyStore,
+    provider: Provider,
+    key: str | None,
+    models: Sequence[Model] = (),
+) -> None:
+    """Without a key, the stored one stays. If either store refuses, neither changes."""
+    key = clean_key(key) if key and key.strip() else None
+    # A key that is given must be the one that is used.
+    provider = replace(provider, key_env=None) if key else provider
+    edit = edits.combine(edits.put_provider(provider), edits.put_models(*models))
+    if key:
+        store.rehearse(edit)
+        keys.set(provider.name, key)
+    elif provider.name not in store.current.providers:
+        # One left by an earlier provider of this name must not be sent to the new address.
+        keys.delete(provider.name)
+    store.update(edit)
+
+
+def delete_provider(store: SettingsStore, keys: KeyStore, name: str) -> None:
+    store.update(edits.remove_provider(name))
+    try:
+        keys.delete(name)
+    except KeyringError as error:
+        raise KeyringError(f"{name} is removed, but its key is still stored. {error}") from None
+
+
+def _listing(
+    provider: Provider, key: str | None, ca_file: str | None
+) -> dict[str, dict[str, object]]:
+    from autovane_router.providers.fetching import fetching
+
+    key = clean_key(key) if key and key.strip() else None
+    if key is None and needs_key(provider):
+        remedy = f"Set {provider.key_env} where Autovane starts" if provider.key_env else "Add one"
+        raise AutovaneError(f"{provider.name} has no key. {remedy}.")
+    with fetching(provider, key, ca_file) as fetch:
+        return {
+            model_id: facts
+            for model_id, facts in KINDS[provider.kind].models(provider, fetch)
+            if model_id.strip()
+            and model_id.isprintable()
+            and is_for_chat(facts.get("catalog_id") or model_id)
+        }
+
+
+def _free_name(preset: str, taken: Collection[str]) -> str:
+    # A name with a dot would have to be quoted in the settings file.
+    stem = "custom" if preset == "openai-compatible" else preset.replace(".", "")
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if name not in map(str.lower, taken))
