@@ -18,6 +18,7 @@ class Claim:
 
     def __init__(self, paths: Paths) -> None:
         self._paths = paths
+        self._announced = 0
         try:
             paths.data.mkdir(mode=0o700, parents=True, exist_ok=True)
             paths.logs.mkdir(mode=0o700, exist_ok=True)
@@ -42,7 +43,9 @@ class Claim:
     def announce(self, port: int) -> None:
         # On a full disk the CLI cannot find us, but clients must still be served.
         with suppress(OSError):
-            write_atomically(self._paths.control_port, str(port).encode())
+            if port != self._announced:
+                write_atomically(self._paths.control_port, str(port).encode())
+                self._announced = port
 
     def release(self) -> None:
         logging.getLogger("autovane").removeHandler(self._log)

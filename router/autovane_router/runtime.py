@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import secrets
-from collections.abc import Callable
 
 from autovane_router.bridge.client_routes import ClientRoutes
 from autovane_router.bridge.context import Context
@@ -31,13 +30,10 @@ class Runtime:
         limits: Limits,
         control: Routes,
         client_token: str,
-        on_listen: Callable[[int], None],
     ) -> None:
         self.port_problem: str | None = None
         self._supervisor = supervisor
-        self._on_listen = on_listen
         self._bridge_token = secrets.token_urlsafe(32)
-        self._moving = asyncio.Lock()
         self.context = Context(
             router,
             Links(Settings(), {}),
@@ -66,22 +62,18 @@ class Runtime:
 
     async def take_port(self) -> None:
         """The public port never hops, as clients would be lost; the CLI finds us all the same."""
-        async with self._moving:
-            settings, before = self.context.router.pool.settings, self.server.port
-            problem = None
-            if before != settings.port:
-                try:
-                    await self.server.listen(settings.port)
-                except OSError as error:
-                    problem = _port_problem(settings.port, error)
-                    if not before:
-                        await self.server.listen(0)
-            if self.server.port != before:
-                await asyncio.to_thread(self._on_listen, self.server.port)
-            self._supervisor.configure(self._sidecar_config(), settings.auto.enabled)
-            if problem != self.port_problem:
-                self.port_problem = problem
-                self.context.events.publish("status")
+        settings, problem = self.context.router.pool.settings, None
+        if self.server.port != settings.port:
+            try:
+                await self.server.listen(settings.port)
+            except OSError as error:
+                problem = _port_problem(settings.port, error)
+                if not self.server.port:
+                    await self.server.listen(0)
+        self._supervisor.configure(self._sidecar_config(), settings.auto.enabled)
+        if problem != self.port_problem:
+            self.port_problem = problem
+            self.context.events.publish("status")
 
     def _sidecar_config(self) -> SidecarConfig:
         pool = self.context.router.pool

@@ -111,7 +111,6 @@ class Service:
                 self._limits,
                 control_routes(self, self._limits),
                 self.token,
-                self._claim.announce,
             )
 
         runtime = self._runtime = self._loop.run(build())
@@ -148,6 +147,7 @@ class Service:
             pool = Pool(settings, keys.problems(settings.providers.values()))
             self.ledger.retention_days = settings.retention_days
             self._loop.run(self._runtime.adopt(pool, Links(settings, keys.values)))
+            self._claim.announce(self._runtime.server.port)
         self._events.publish("settings")
         self._events.publish("status")
 
@@ -161,6 +161,7 @@ class Service:
             with self._applying:
                 if runtime.port_problem and not self._stopped.is_set():
                     self._loop.run(runtime.take_port())
+                    self._claim.announce(runtime.server.port)
 
     def _keep(self, record: TurnRecord, turn: Turn) -> None:
         self._in_demand = True
