@@ -13,6 +13,7 @@ class SidecarConfig(Struct, frozen=True):
     tier_models: dict[Tier, str] = {}
     embeddings_model: str | None = None  # the bare Ollama id
     node_path: str | None = None
+    ca_file: str | None = None  # for npm
 
 
 class Timing(Struct, frozen=True, kw_only=True):

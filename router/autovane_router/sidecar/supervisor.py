@@ -9,13 +9,11 @@ until the old child is gone.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Final, NoReturn
-
-from msgspec.structs import replace
+from typing import TYPE_CHECKING, Any, Final, NoReturn
 
 from autovane_router.config.paths import Paths
 from autovane_router.config.settings import Engine
@@ -28,6 +26,9 @@ from autovane_router.sidecar.progress import InstallProgress
 from autovane_router.status import RouterStatus, State
 from autovane_router.verdict import Extract, Verdict
 
+if TYPE_CHECKING:
+    from autovane_router.sidecar.lynkr.installer import Installer
+
 __all__ = ["InstallProgress", "Supervisor", "Timing"]
 
 _OFF: Final = "Auto routing is off, so auto uses the default model."
@@ -35,7 +36,11 @@ _USUAL_TIMING: Final = Timing()
 
 
 def _child_class(engine: Engine) -> type[Child]:
-    return BuiltinChild
+    if engine == "builtin":
+        return BuiltinChild
+    from autovane_router.sidecar.lynkr.child import LynkrChild
+
+    return LynkrChild
 
 
 class Supervisor:
@@ -52,6 +57,9 @@ class Supervisor:
         self._enabled = False
         self._life: asyncio.Task[None] | None = None
         self._one_child = asyncio.Lock()
+        self._one_install = asyncio.Lock()
+        self._installer: Installer | None = None
+        self._story: tuple[State, str] = ("off", _OFF)  # the engine's own state, install or not
         self._healthy: Child | None = None
         self._restarts = 0
         self.status = RouterStatus(state="off", reason=_OFF, engine="builtin")
@@ -79,20 +87,57 @@ class Supervisor:
         return await child.ask(extract)
 
     async def install(self, source: Path | None) -> None:
-        raise AutovaneError("This build cannot install Lynkr.")
+        """A working engine, even an older Lynkr, goes on routing meanwhile."""
+        async with self._changing_lynkr() as installer:
+            await installer.install(source, self._config)
 
     def cancel_install(self) -> None:
-        pass
+        if self._installer:
+            self._installer.cancel()
 
     async def uninstall(self) -> None:
-        raise AutovaneError("Lynkr is not installed.")
+        async with self._changing_lynkr() as installer:
+            await installer.uninstall()
 
     async def aclose(self) -> None:
         self._enabled = False
         self._begin()
-        async with self._one_child:
+        self.cancel_install()
+        async with self._one_install, self._one_child:
             await asyncio.get_running_loop().run_in_executor(self._files, lambda: None)
-        self._files.shutdown(wait=False)
+
+    @asynccontextmanager
+    async def _changing_lynkr(self) -> AsyncIterator["Installer"]:
+        from autovane_router.sidecar.lynkr.installer import Installer
+
+        if self._one_install.locked():
+            raise AutovaneError("Lynkr is being installed. Wait for that, or cancel it.")
+        async with self._one_install:
+            self._installer = Installer(
+                self._paths.engine("lynkr"),
+                self._log("lynkr"),
+                self._on_progress,
+                self._switch_over,
+            )
+            try:
+                yield self._installer
+            finally:
+                self._installer = None
+
+    async def _switch_over(self) -> None:
+        if self._config.engine == "lynkr":
+            old_life = self._life
+            self.restart()
+            if old_life:
+                await asyncio.wait([old_life])
+
+    def _on_progress(self, progress: InstallProgress) -> None:
+        self.install_progress = progress
+        self._publish(*self._story)
+        self._on_change()
+
+    def _log(self, engine: Engine) -> Log:
+        return Log(self._paths.engine_log(engine), self._files, self._config.bridge_token)
 
     def _begin(self) -> None:
         self._healthy = None
@@ -108,7 +153,7 @@ class Supervisor:
     async def _live(self) -> None:
         config = self._config
         kind = _child_class(config.engine)
-        log = Log(self._paths.engine_log(config.engine), self._files, config.bridge_token)
+        log = self._log(config.engine)
 
         def report(state: State, reason: str) -> None:
             log.write("supervisor", reason)
@@ -176,8 +221,10 @@ class Supervisor:
                 child.late.clear()
 
     def _publish(self, state: State, reason: str) -> None:
-        status = replace(
-            self.status,
+        self._story = (state, reason)
+        if self.install_progress.running and state in ("off", "not-installed", "error"):
+            state, reason = "installing", f"Installing Lynkr. {self.install_progress.step}"
+        status = RouterStatus(
             state=state,
             reason=reason,
             engine=self._config.engine,
@@ -191,11 +238,10 @@ class Supervisor:
 
 async def _expect_answer(child: Child, seconds: float) -> None:
     probe = asyncio.create_task(child.probe())
+    either: list[asyncio.Future[Any]] = [probe, child.process.ended]
     try:
         for timeout in (seconds, SECOND_LOOK_SECONDS):
-            await asyncio.wait(
-                [probe, child.process.ended], timeout=timeout, return_when=asyncio.FIRST_COMPLETED
-            )
+            await asyncio.wait(either, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
         if child.process.ended.done():
             raise CrashError(await child.explain_end())
         if not probe.done():

@@ -12,6 +12,7 @@ if sys.platform == "win32":
     import subprocess
     from ctypes import wintypes
 
+    NO_WINDOW = subprocess.CREATE_NO_WINDOW
     _PROCESS_SET_QUOTA_AND_TERMINATE = 0x0101
     _EXTENDED_LIMIT_INFORMATION = 9
     _KILL_ON_JOB_CLOSE = 0x2000
@@ -30,7 +31,7 @@ if sys.platform == "win32":
         return job
 
     def spawn_options() -> dict[str, Any]:
-        return {"creationflags": subprocess.CREATE_NO_WINDOW}
+        return {"creationflags": NO_WINDOW}
 
     def adopt(pid: int) -> None:
         kernel = ctypes.windll.kernel32
@@ -48,6 +49,7 @@ if sys.platform == "win32":
                     process.kill()
 
 else:
+    NO_WINDOW = 0
     _PR_SET_PDEATHSIG = 1
 
     @cache
