@@ -75,7 +75,9 @@ class _Fetcher:
                 if len(content) > _MAX_ANSWER_BYTES:
                     raise AutovaneError(_wrong_server(self._provider))
         if response.status_code != 200:
-            raise AnswerError(self._refused(response, bytes(content)))
+            # A refused key is no sign that the server lacks the endpoint.
+            error = AutovaneError if response.status_code == 401 else AnswerError
+            raise error(self._refused(response, bytes(content)))
         try:
             return json.loads(content)
         except (ValueError, RecursionError):

@@ -37,7 +37,7 @@ class Azure(Compatible):
 
     def models(self, provider: Provider, fetch: Fetch) -> Iterator[Listed]:
         # v1 lists the whole catalogue, deployed or not; only this old version lists deployments.
-        url = f"{provider.base_url.removesuffix('/v1')}/deployments?api-version=2022-12-01"
+        url = f"{provider.base_url.removesuffix('/v1')}/deployments?api-version=2023-03-15-preview"
         deployments = fetch_optional(fetch, url).get("data")
         if deployments is not None:
             for entry in deployments:
