@@ -52,8 +52,16 @@ class Button(QPushButton):
 
 
 class CopyButton(Button):
-    def __init__(self, name: str, text: Callable[[], str], kind: ButtonKind = "normal") -> None:
-        super().__init__("Copied", self._copy, kind, name=f"Copy {name}")
+    def __init__(
+        self,
+        name: str,
+        text: Callable[[], str],
+        kind: ButtonKind = "normal",
+        *,
+        label: str = "Copy",
+    ) -> None:
+        super().__init__(max(label, "Copied", key=len), self._copy, kind, name=f"Copy {name}")
+        self._label = label
         self._text = text
         self._revert = QTimer(self, singleShot=True, interval=_COPIED_MS)
         self._revert.timeout.connect(self._offer)
@@ -61,7 +69,7 @@ class CopyButton(Button):
         self._offer()
 
     def _offer(self) -> None:
-        self.setText("Copy")
+        self.setText(self._label)
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self._text())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from autovane.ui.widgets.controls import Button
@@ -22,9 +22,14 @@ class Dialog(QDialog):
         *,
         width: int = 520,
         danger: bool = False,
+        fit: bool = False,
     ) -> None:
-        """With an `action` there is that button, which calls `accept`, and Cancel; else Close."""
+        """With an `action` there is that button, which calls `accept`, and Cancel; else Close.
+
+        With `fit`, the height follows the content as it changes.
+        """
         super().__init__(parent)
+        self._fit = fit
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.setMinimumWidth(width)
@@ -44,6 +49,12 @@ class Dialog(QDialog):
         box.setContentsMargins(22, 20, 22, 18)
         self.setLayout(box)
 
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show) and self._fit:
+            self.resize(self.width(), self.heightForWidth(self.width()))
+        return handled
+
     def focusNextPrevChild(self, next: bool) -> bool:
         order_tabs(self)
         return super().focusNextPrevChild(next)
@@ -58,13 +69,13 @@ def confirm(
     *,
     danger: bool = True,
 ) -> Dialog:
-    dialog = Dialog(parent, title, action, width=420, danger=danger)
+    dialog = Dialog(parent, title, action, width=420, danger=danger, fit=True)
     dialog.accepted.connect(on_yes)
     return _open_with(dialog, text)
 
 
 def show_message(parent: QWidget | None, title: str, text: str) -> Dialog:
-    return _open_with(Dialog(parent, title, width=420), text)
+    return _open_with(Dialog(parent, title, width=420, fit=True), text)
 
 
 def _open_with(dialog: Dialog, text: str) -> Dialog:

@@ -64,6 +64,20 @@ def centred(content: QWidget, widest: int = READING_WIDTH) -> QHBoxLayout:
     return box
 
 
+def inset(content: QLayout, top: int, bottom: int) -> QLayout:
+    """`content` between a page's margins, at reading width."""
+    holder = QWidget()
+    holder.setLayout(content)
+    content.setContentsMargins(MARGIN, top, MARGIN, bottom)
+    return centred(holder)
+
+
+def _rule() -> QFrame:
+    rule = QFrame(objectName="rule")
+    rule.setFixedHeight(1)
+    return rule
+
+
 def scrolling(content: QLayout) -> QScrollArea:
     inner = QWidget(objectName="scrolled")
     inner.setLayout(content)
@@ -123,9 +137,7 @@ class _Slot(QWidget):
             inner.setContentsMargins(16, 11, 16, 11)
         self.setLayout(outer := column(inner, spacing=0))
         if ruled:
-            rule = QFrame(objectName="rule")
-            rule.setFixedHeight(1)
-            outer.insertWidget(0, rule)
+            outer.insertWidget(0, _rule())
         content.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -143,7 +155,8 @@ class Section(QWidget):
         self.heading.title.setFont(theme.font(1.05, QFont.Weight.DemiBold))
         self.heading.box.setContentsMargins(2, 8, 0, 0)
         self.card = Card()
-        self.setLayout(column(self.heading, self.card))
+        self.box = column(self.heading, self.card)
+        self.setLayout(self.box)
 
 
 class Page(QWidget):
@@ -159,17 +172,22 @@ class Page(QWidget):
         self.header.setStretch(0, 1)
         self.body = column(self.header, spacing=14)
         if scroll:
-            content = QWidget()
-            content.setLayout(outer := column(self.body, None, spacing=0))
-            self.setLayout(column(scrolling(centred(content))))
+            content = inset(column(self.body, None, spacing=0), 22, 22)
+            self._box = column(scrolling(content), spacing=0)
         else:
-            self.setLayout(outer := column(self.body))
-        outer.setContentsMargins(MARGIN, 22, MARGIN, 22)
+            self._box = column(self.body)
+            self._box.setContentsMargins(MARGIN, 22, MARGIN, 22)
+        self.setLayout(self._box)
         self.subtitle.show_text(subtitle)
 
     def add(self, widget: W, stretch: int = 0) -> W:
         self.body.addWidget(widget, stretch)
         return widget
+
+    def pin_below(self, content: QLayout) -> None:
+        """Keep `content` in view while the page scrolls."""
+        self._box.addWidget(_rule())
+        self._box.addLayout(inset(content, 12, 14))
 
     def add_section(self, title: str, *actions: QWidget, note: str = "") -> Card:
         return self.add(Section(title, *actions, note=note)).card

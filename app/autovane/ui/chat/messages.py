@@ -1,0 +1,138 @@
+"""The two kinds of entry in a transcript: a prompt, and a reply with its route and cost."""
+
+import time
+from typing import Literal
+
+from PySide6.QtCore import QTimer, QUrl, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from autovane.ui.chat.markdown import MarkdownView
+from autovane.ui.chat.stream import ReplyStream
+from autovane.ui.launch import open_externally
+from autovane.ui.link import ServiceLink
+from autovane.ui.vocabulary import dollars
+from autovane.ui.widgets import Badge, Banner, Button, CopyButton, Label, column, line, tooltip
+from autovane_router.ledger.record import TurnRecord
+from autovane_router.routing.wording import describe
+
+_SHOWN_PROMPT_CHARS = 3000
+_BUBBLE_WIDTH = 480
+_FRAME_MS = 33
+_FRAME_CHARS = 1500
+# Drawing holds the interpreter that the bridge needs, so it gets at most this share of the time.
+_DRAWING_SHARE = 0.2
+
+
+class PromptView(QWidget):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        if (hidden := len(text) - _SHOWN_PROMPT_CHARS) > 0:
+            text = f"{text[:_SHOWN_PROMPT_CHARS]}\n… and {hidden:,} more characters"
+        self.label = Label(text, selectable=True)
+        self.label.setFixedWidth(
+            min(self.label.fontMetrics().size(0, text).width() + 4, _BUBBLE_WIDTH)
+        )
+        bubble = QFrame(objectName="bubble")
+        bubble.setLayout(inside := column(self.label))
+        inside.setContentsMargins(14, 9, 12, 9)
+        self.setLayout(line(None, bubble))
+
+
+class ReplyView(QWidget):
+    finished = Signal()
+    retry_requested = Signal()
+
+    def __init__(self, link: ServiceLink, stream: ReplyStream) -> None:
+        super().__init__()
+        self._link = link
+        self.stream = stream
+        self.text = ""
+        self.done = False
+        self.markdown = MarkdownView()
+        self.markdown.link_clicked.connect(self._open_link)
+        self.remark = Label("Waiting for the model…", tone="muted")
+        self.error = Banner("danger")
+        self.pill = Badge("", "accent")
+        self.cost = Label("", "note", wrap=False)
+        self.weak_button = Button("Too weak", lambda: self._judge("too weak"), "flat")
+        self.overkill_button = Button("Overkill", lambda: self._judge("overkill"), "flat")
+        self.thanks = Label("", "note", wrap=False)
+        self.retry_button = Button("Retry", self.retry_requested.emit, "flat")
+        self.copy_button = CopyButton("reply", lambda: self.text, "flat")
+        actions = (self.weak_button, self.overkill_button, self.retry_button, self.copy_button)
+        footer = line(self.pill, self.cost, None, self.thanks, line(*actions, spacing=0))
+        self.setLayout(column(self.markdown, self.remark, self.error, footer, spacing=10))
+        for widget in (self.markdown, self.pill, self.cost, self.thanks, *actions):
+            widget.hide()
+        self._frames = QTimer(self, interval=_FRAME_MS)
+        self._frames.timeout.connect(self._draw_frame)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self.done:
+            self._frames.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._frames.stop()
+
+    def _draw_frame(self) -> None:
+        began = time.perf_counter()
+        if text := self.stream.take(_FRAME_CHARS):
+            self.text += text
+            self.remark.hide()
+            self.markdown.show()
+            self.markdown.append(text)
+        elif self.stream.thinking and not self.text:
+            self.remark.setText("Thinking…")
+        spent_ms = (time.perf_counter() - began) * 1000
+        self._frames.setInterval(max(_FRAME_MS, round(spent_ms / _DRAWING_SHARE)))
+        if self.stream.drained:
+            self._finish()
+
+    def _finish(self) -> None:
+        stream = self.stream
+        self.done = True
+        self._frames.stop()
+        self.markdown.finish()
+        self.error.show_text(stream.error)
+        remarks = {
+            "Stopped.": stream.stopped,
+            "The reply reached the model's output limit.": stream.cut_by_length,
+            "The model sent no text.": not (self.text or stream.error),
+        }
+        self.remark.show_text(next((words for words, holds in remarks.items() if holds), None))
+        self.retry_button.show()
+        self.copy_button.setVisible(bool(self.text))
+        self._show_record()
+        self._link.turn_recorded.connect(self._show_record)  # a stopped turn is recorded later
+        self.finished.emit()
+
+    def _show_record(self) -> None:
+        service = self._link.service
+        record = service.finished_turn(self.stream.turn_id) if self.stream.turn_id else None
+        if self.cost.text() or not (record and record.model):
+            return
+        label = service.settings.label(record.model)
+        if pill := record.decision.pill(record.model, label):
+            self.pill.show_text(pill)
+            self.pill.setToolTip(tooltip("\n".join(describe(record.decision, service.settings))))
+        self.cost.show_text(_cost(record) if pill else f"{label} · {_cost(record)}")
+        for button in (self.weak_button, self.overkill_button):
+            button.setVisible(record.decision.tier is not None)
+
+    def _judge(self, verdict: Literal["too weak", "overkill"]) -> None:
+        def noted(_: object) -> None:
+            self.weak_button.hide()
+            self.overkill_button.hide()
+            self.thanks.show_text(f"Noted: {verdict}")
+
+        learner, turn_id = self._link.service.learner, self.stream.turn_id or ""
+        self._link.run(self, lambda: learner.feedback(turn_id, verdict), noted)
+
+    def _open_link(self, address: QUrl) -> None:
+        if address.scheme() in ("http", "https"):
+            open_externally(self._link, address)
+
+
+def _cost(record: TurnRecord) -> str:
+    return "cost unknown" if record.cost is None else dollars(record.cost)

@@ -1,0 +1,87 @@
+"""Ticking models from what providers list."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from autovane.ui.models.table import ModelTable, common_columns
+from autovane.ui.widgets import Button, Label, TextField, Work, column, line
+from autovane_router.config.settings import Model, Provider, Settings
+from autovane_router.providers.catalog import describe_model
+from autovane_router.providers.proposal import propose
+
+
+class ModelPicker(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._known = Settings()
+        self.search = TextField("Search models")
+        self.search.setClearButtonEnabled(True)
+        self.suggest_button = Button("Tick suggested", self.suggest)
+        self.add_button = Button("Add this id", self._add_typed)
+        self.table = ModelTable("Models on offer", common_columns(self._is_local))
+        self.summary = Label("", "note")
+        self.work = Work()
+        tools = line(self.search, self.add_button, self.suggest_button)
+        self.setLayout(column(tools, self.table, self.summary, self.work))
+        self.search.textChanged.connect(self.table.rows.search)
+        self.search.textChanged.connect(self._refresh)
+        self.table.rows.ticked.connect(self._refresh)
+
+    @property
+    def models(self) -> list[Model]:
+        return list(self.table.rows.models.values())
+
+    @property
+    def ticked(self) -> list[Model]:
+        return [model for model in self.models if model.enabled]
+
+    def offer(self, providers: Sequence[Provider], models: Iterable[Model]) -> None:
+        self._known = Settings(providers={provider.name: provider for provider in providers})
+        alone = len(providers) == 1
+        self.table.setColumnHidden(1, alone)
+        self.search.setPlaceholderText("Search, or type a model's id" if alone else "Search")
+        self._show(models)
+
+    def suggest(self) -> None:
+        suggested = {model.ref for model in propose(self.models)}
+        self._show(replace(m, enabled=m.enabled or m.ref in suggested) for m in self.models)
+
+    def _show(self, models: Iterable[Model]) -> None:
+        ticked_first = sorted(models, key=lambda model: not model.enabled)
+        self.table.rows.set_models({model.ref: model for model in ticked_first})
+        self.search.clear()
+        self._refresh()
+
+    def _is_local(self, model: Model) -> bool:
+        return self._known.is_local(model)
+
+    def _add_typed(self) -> None:
+        (provider,) = self._known.providers.values()
+        model_id = self.search.text().strip()
+        self.search.setFocus()
+        self.work.start(
+            f"Looking up {model_id}…",
+            lambda: replace(describe_model(provider, model_id, {}), enabled=True),
+            lambda model: self._show([*self.models, model]),
+        )
+
+    def _refresh(self) -> None:
+        rows, typed = self.table.rows, self.search.text().strip()
+        unlisted = bool(typed) and all(model.id != typed for model in self.models)
+        self.add_button.setVisible(unlisted and len(self._known.providers) == 1)
+        self.suggest_button.setVisible(bool(rows.models) and not typed)
+        if not rows.models:
+            self.summary.setText("Nothing is listed. Type a model's id above to add it.")
+        elif not rows.refs:
+            self.summary.setText("No model matches.")
+        else:
+            self.summary.setText(
+                f"{len(self.ticked):,} of {len(rows.models):,} ticked. "
+                "Prices are US dollars per million tokens."
+            )
+        self.changed.emit()

@@ -1,0 +1,68 @@
+"""One provider on the Models page."""
+
+from PySide6.QtWidgets import QWidget
+
+from autovane.ui.background import run_in_background
+from autovane.ui.link import ServiceLink
+from autovane.ui.models.provider_dialogs import ChooseModelsDialog, EditProviderDialog
+from autovane.ui.theme import Tone
+from autovane.ui.vocabulary import count
+from autovane.ui.widgets import Badge, Button, ElidedLabel, Label, Switch, column, line
+from autovane_router.config import edits
+from autovane_router.config.settings import Provider, Settings
+from autovane_router.providers.setup import check_provider
+
+
+class ProviderRow(QWidget):
+    def __init__(self, link: ServiceLink, provider: Provider) -> None:
+        super().__init__()
+        self._link = link
+        self._provider = provider
+        name = provider.name
+        self.local = Badge("Local", "success")
+        self.detail = ElidedLabel("", "note")
+        self.result = Label("", "note", selectable=True)
+        self.models_button = Button("Models…", self._choose, "flat", name=f"Models of {name}")
+        self.test_button = Button("Test", self._test, "flat", name=f"Test {name}")
+        self.edit_button = Button("Edit…", self._edit, "flat", name=f"Edit {name}")
+        self.enabled = Switch(f"Use {name}", self._switch)
+        words = column(line(ElidedLabel(name, "strong"), self.local, None), self.detail, spacing=2)
+        buttons = line(self.models_button, self.test_button, self.edit_button, spacing=0)
+        top = line(words, buttons, self.enabled)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.result, spacing=4))
+        self.result.hide()
+
+    def show_settings(self, settings: Settings) -> None:
+        provider = settings.providers[self._provider.name]
+        if provider != self._provider:
+            self.result.hide()
+        self._provider = provider
+        ticked = sum(m.enabled for m in settings.models.values() if m.provider == provider.name)
+        self.detail.setText(f"{count(ticked, 'model')} on · {provider.base_url}")
+        self.local.setVisible(provider.local)
+        self.enabled.setChecked(provider.enabled)
+
+    def _switch(self, on: bool) -> None:
+        self._link.edit(edits.change_provider(self._provider.name, enabled=on))
+
+    def _choose(self) -> None:
+        ChooseModelsDialog(self.window(), self._link, self._provider).open()
+
+    def _edit(self) -> None:
+        self.result.hide()
+        EditProviderDialog(self.window(), self._link, self._provider).open()
+
+    def _test(self) -> None:
+        service, provider = self._link.service, self._provider
+        self._say("Testing…", "muted")
+        run_in_background(
+            self,
+            lambda: check_provider(provider, service.keys.get(provider), service.settings.ca_file),
+            lambda text: self._say(text, "success"),
+            lambda text: self._say(text, "danger"),
+        )
+
+    def _say(self, text: str, tone: Tone) -> None:
+        self.result.set_tone(tone)
+        self.result.show_text(text)

@@ -1,0 +1,189 @@
+"""Models in a searchable table with tick boxes. Only the rows in view cost anything."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from autovane.ui import theme
+from autovane.ui.widgets import tooltip
+from autovane_router.config.settings import Model
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+_ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    text: Callable[[Model], str] = lambda _: ""
+    width: int | None = None  # in characters; None shares the spare room
+    ticks: str | None = None  # the field of Model that a tick box here stands for
+    figures: bool = False
+    tone: Callable[[Model], theme.Tone | None] = lambda _: None
+    tip: Callable[[Model], str] | None = None
+
+    @property
+    def alignment(self) -> Qt.AlignmentFlag:
+        side = Qt.AlignmentFlag.AlignRight if self.figures else Qt.AlignmentFlag.AlignLeft
+        return side | Qt.AlignmentFlag.AlignVCenter
+
+
+def common_columns(is_local: Callable[[Model], bool]) -> list[Column]:
+    def price(model: Model) -> str:
+        if model.input_price is None or model.output_price is None:
+            return "Free" if is_local(model) else "Unknown"
+        if not (model.input_price or model.output_price):
+            return "Free"
+        return f"${model.input_price:g} / ${model.output_price:g}"
+
+    return [
+        Column("Model", lambda model: model.label, ticks="enabled", tip=lambda model: model.ref),
+        Column("Provider", lambda model: model.provider, 11, tone=lambda _: "muted"),
+        Column("Price in / out", price, 14, figures=True),
+        Column("Context", lambda model: _tokens(model.context), 8, figures=True),
+    ]
+
+
+def _tokens(count: int | None) -> str:
+    if count is None:
+        return "–"
+    return f"{count / 1e6:.2g}M" if count >= 999_500 else f"{count / 1000:.0f}K"
+
+
+class ModelRows(QAbstractTableModel):
+    ticked = Signal(str, str, bool)  # the model's ref, the field, its new value
+
+    def __init__(self, columns: Sequence[Column], parent: QTableView) -> None:
+        super().__init__(parent)
+        self.columns = columns
+        self.models: dict[str, Model] = {}
+        self.refs: list[str] = []  # those that match the search
+        self._words: list[str] = []
+
+    def set_models(self, models: dict[str, Model]) -> None:
+        self.models = dict(models)
+        self._filter()
+
+    def search(self, text: str) -> None:
+        self._words = text.lower().split()
+        self._filter()
+
+    def tick(self, ref: str, field: str, on: bool) -> None:
+        self.models[ref] = replace(self.models[ref], **{field: on})
+        self.redraw()
+        self.ticked.emit(ref, field, on)
+
+    def redraw(self) -> None:
+        if self.refs:
+            last = self.index(len(self.refs) - 1, len(self.columns) - 1)
+            self.dataChanged.emit(self.index(0, 0), last)
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.refs)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
+        if orientation == Qt.Orientation.Horizontal:
+            column = self.columns[section]
+            shown: dict[int, object] = {
+                Role.DisplayRole: column.title,
+                Role.TextAlignmentRole: column.alignment,
+            }
+            return shown.get(role)
+        return None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        ticks = index.isValid() and self.columns[index.column()].ticks
+        return flags | Qt.ItemFlag.ItemIsUserCheckable if ticks else flags
+
+    def data(self, index: Index, role: int = 0) -> object:
+        column, model = self.columns[index.column()], self.models[self.refs[index.row()]]
+        match role:
+            case Role.DisplayRole:
+                return column.text(model)
+            case Role.CheckStateRole if column.ticks:
+                on = getattr(model, column.ticks)
+                return Qt.CheckState.Checked if on else Qt.CheckState.Unchecked
+            case Role.TextAlignmentRole:
+                return column.alignment
+            case Role.ForegroundRole if tone := column.tone(model):
+                return theme.colours().tone(tone)
+            case Role.ToolTipRole:
+                return tooltip((column.tip or column.text)(model))
+            case Role.AccessibleTextRole:
+                return column.text(model) or column.title
+        return None
+
+    def setData(self, index: Index, value: object, role: int = 0) -> bool:
+        field = self.columns[index.column()].ticks
+        if role != Role.CheckStateRole or not field:
+            return False
+        self.tick(self.refs[index.row()], field, Qt.CheckState(value) == Qt.CheckState.Checked)
+        return True
+
+    def _filter(self) -> None:
+        refs = [
+            ref
+            for ref, model in self.models.items()
+            if all(word in f"{ref} {model.label}".lower() for word in self._words)
+        ]
+        if refs == self.refs:
+            self.redraw()  # a reset would lose the selection and the scroll position
+        else:
+            self.beginResetModel()
+            self.refs = refs
+            self.endResetModel()
+
+
+class ModelTable(QTableView):
+    """Space ticks the selected model."""
+
+    def __init__(self, name: str, columns: Sequence[Column]) -> None:
+        super().__init__()
+        self.rows = ModelRows(columns, self)
+        self.setModel(self.rows)
+        self.setAccessibleName(name)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 16)
+        header = self.horizontalHeader()
+        header.setSectionsClickable(False)
+        header.setHighlightSections(False)
+        digit = self.fontMetrics().horizontalAdvance("0")
+        for number, column in enumerate(columns):
+            if column.width:
+                header.resizeSection(number, column.width * digit + 14)
+            else:
+                header.setSectionResizeMode(number, QHeaderView.ResizeMode.Stretch)
+
+    @property
+    def selected(self) -> Model | None:
+        rows = self.selectionModel().selectedRows()
+        return self.rows.models[self.rows.refs[rows[0].row()]] if rows else None
+
+    def show_rows(self, count: int) -> None:
+        rows = count * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 8)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() != Qt.Key.Key_Space:
+            super().keyPressEvent(event)
+        elif model := self.selected:
+            self.rows.tick(model.ref, "enabled", not model.enabled)
+        else:
+            self.selectRow(max(self.currentIndex().row(), 0))

@@ -1,0 +1,1 @@
+"""The Auto routing page."""

@@ -1,0 +1,81 @@
+"""The router's log, live and searchable."""
+
+from collections import deque
+from collections.abc import Iterable
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from autovane.ui.launch import open_externally
+from autovane.ui.link import ServiceLink
+from autovane.ui.widgets import Button, Dialog, TextField, TextView
+from autovane_router.sidecar.logs import LogTail
+
+_KEPT_LINES = 3000
+_LONGEST_LINE = 2000
+_POLL_MS = 500
+
+
+class LogsDialog(Dialog):
+    def __init__(self, parent: QWidget, link: ServiceLink) -> None:
+        super().__init__(parent, "Router log", width=560)
+        self._link = link
+        self._lines: deque[str] = deque(maxlen=_KEPT_LINES)
+        self._path = self._current_path()
+        self._tail = LogTail(self._path)
+        self._reading = False
+        self.search = TextField("Search the log", "Search the latest lines")
+        self.search.setClearButtonEnabled(True)
+        self.view = TextView("Log")
+        self.view.setMaximumBlockCount(_KEPT_LINES)
+        self.view.setLineWrapMode(TextView.LineWrapMode.NoWrap)
+        self.view.setPlaceholderText("No lines.")
+        self.folder_button = Button("Open folder", lambda: open_externally(link, self._path.parent))
+        self.body.addWidget(self.search)
+        self.body.addWidget(self.view)
+        self.footer.insertWidget(0, self.folder_button)
+        self.resize(860, 540)
+        self.search.textChanged.connect(self._search)
+        self._poll = QTimer(self, interval=_POLL_MS)
+        self._poll.timeout.connect(self._read)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._poll.start()
+        self._read()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._poll.stop()
+
+    def _current_path(self) -> Path:
+        service = self._link.service
+        return service.paths.engine_log(service.settings.auto.engine)
+
+    def _read(self) -> None:
+        if self._reading:
+            return
+        if (path := self._current_path()) != self._path:
+            self._path, self._tail = path, LogTail(path)
+            self._lines.clear()
+            self.view.clear()
+        self._reading = True
+        self._link.run(self, self._tail.read, self._take)
+
+    def _take(self, lines: list[str]) -> None:
+        self._reading = False
+        lines = [line[:_LONGEST_LINE] for line in lines[-_KEPT_LINES:]]
+        self._lines.extend(lines)
+        self._append(lines)
+
+    def _search(self) -> None:
+        self.view.clear()
+        self._append(self._lines)
+
+    def _append(self, lines: Iterable[str]) -> None:
+        wanted = self.search.text().strip().lower()
+        if matching := [line for line in lines if wanted in line.lower()]:
+            sideways = self.view.horizontalScrollBar().value()
+            self.view.appendPlainText("\n".join(matching))  # follows the end, if it was there
+            self.view.horizontalScrollBar().setValue(sideways)

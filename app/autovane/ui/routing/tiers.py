@@ -1,0 +1,43 @@
+"""The tier table, with an override for each tier."""
+
+from functools import partial
+
+from autovane.ui.link import ServiceLink
+from autovane.ui.vocabulary import model_options
+from autovane.ui.widgets import Banner, Button, Choice, Row, Section
+from autovane_router.config import edits
+from autovane_router.verdict import TIERS, Tier
+
+
+class TiersSection(Section):
+    def __init__(self, link: ServiceLink) -> None:
+        super().__init__("Tiers", note="If a model fails, the turn moves up a tier, then down.")
+        self._link = link
+        self.choices: dict[Tier, Choice] = {}
+        self.rows: dict[Tier, Row] = {}
+        for tier in TIERS:
+            choice = Choice(f"Model for {tier}", (), partial(self._override, tier), width=290)
+            self.choices[tier] = choice
+            self.rows[tier] = self.card.add_row(tier, choice)
+        self.warnings = Banner(
+            "warning", Button("Open Models", lambda: link.page_requested.emit("models"), "flat")
+        )
+        self.box.insertWidget(1, self.warnings)
+        link.watch(self, self._refresh, link.settings_changed, link.status_changed)
+
+    def _override(self, tier: Tier, ref: str | None) -> None:
+        self._link.edit(edits.set_override(tier, ref))
+
+    def _refresh(self) -> None:
+        settings, table = self._link.service.settings, self._link.service.tier_table()
+        self.warnings.show_text("\n".join(table.warnings))
+        for tier, choice in self.choices.items():
+            pick, override = table.picks.get(tier), settings.auto.overrides.get(tier)
+            automatic = settings.label(pick.automatic) if pick else "no model"
+            options = model_options(settings, table.candidates, override)
+            choice.set_options([(f"Automatic: {automatic}", None), *options])
+            choice.select(override)
+            choice.setEnabled(bool(options))
+            reason = f"{pick.reason}." if pick else ""
+            chosen = f"Your choice. Automatic would be {automatic}."
+            self.rows[tier].note.show_text(chosen if override else reason)

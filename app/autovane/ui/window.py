@@ -1,0 +1,154 @@
+"""The main window: a sidebar, banners, and pages that are built when first shown."""
+
+import sys
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtWidgets import QMenuBar, QStackedWidget, QWidget
+
+from autovane.ui.link import ServiceLink
+from autovane.ui.remembered import Remembered
+from autovane.ui.sidebar import TITLES, Sidebar
+from autovane.ui.theme import Tone
+from autovane.ui.widgets import Banner, Button, column, line
+from autovane.ui.widgets.focus import order_tabs
+from autovane.ui.widgets.layout import MARGIN
+
+
+class MainWindow(QWidget):
+    close_requested = Signal(QCloseEvent)  # a listener may ignore the event
+    quit_requested = Signal()
+
+    def __init__(self, link: ServiceLink, remembered: Remembered) -> None:
+        super().__init__()
+        self._link = link
+        self._remembered = remembered
+        self.pages: dict[str, QWidget] = {}
+        self.page_name = ""
+        self.setWindowTitle("Autovane")
+        self.setMinimumSize(780, 520)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click on nothing ends an edit
+        self.resize(1060, 740)
+        self.restoreGeometry(remembered.geometry)
+
+        self.sidebar = Sidebar()
+        self.problems = Banner("warning")
+        self.notice = Banner("danger", Button("Dismiss", self._dismiss, "flat"))
+        self._banners = QWidget()
+        self._banners.setLayout(banners := column(self.problems, self.notice))
+        banners.setContentsMargins(MARGIN, 16, MARGIN, 0)
+        self._stack = QStackedWidget()
+        content = column(self._banners, self._stack, spacing=0)
+        content.setStretch(1, 1)
+        self.setLayout(line(self.sidebar, content, spacing=0))
+        self._add_shortcuts()
+
+        self.sidebar.page_chosen.connect(self.show_page)
+        self.sidebar.quit_button.clicked.connect(self.quit_requested)
+        link.page_requested.connect(self.show_page)
+        link.failed.connect(self.show_notice)
+        link.watch(self, self._refresh, link.status_changed, link.settings_changed)
+
+    def show_page(self, name: str) -> QWidget:
+        if name not in self.pages:
+            self.pages[name] = self._build(name)
+            self._stack.addWidget(self.pages[name])
+        page = self.pages[name]
+        if name != self.page_name:
+            self.page_name = name
+            self._dismiss()
+            # Arrow keys keep the focus in the sidebar; otherwise it starts at the page.
+            browsing = self.sidebar.isAncestorOf(self.focusWidget() or self)
+            self.setFocus()
+            self._stack.setCurrentWidget(page)
+            self.sidebar.buttons[name].setChecked(True)
+            (self.sidebar.buttons[name] if browsing else page.focusProxy() or self).setFocus()
+            self._refresh()
+        return page
+
+    def remember(self) -> None:
+        if self.page_name:
+            self._remembered.geometry = self.saveGeometry()
+            self._remembered.set("page", self.page_name)
+            self._remembered.flush()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.remember()
+        self.close_requested.emit(event)
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(next)
+
+    def _build(self, name: str) -> QWidget:
+        match name:
+            case "welcome":
+                from autovane.ui.welcome.page import WelcomePage
+
+                return WelcomePage(self._link)
+            case "chat":
+                from autovane.ui.chat.page import ChatPage
+
+                return ChatPage(self._link)
+            case "activity":
+                from autovane.ui.activity.page import ActivityPage
+
+                return ActivityPage(self._link)
+            case "clients":
+                from autovane.ui.clients.page import ClientsPage
+
+                return ClientsPage(self._link)
+            case "models":
+                from autovane.ui.models.page import ModelsPage
+
+                return ModelsPage(self._link)
+            case "routing":
+                from autovane.ui.routing.page import RoutingPage
+
+                return RoutingPage(self._link)
+        from autovane.ui.general.page import GeneralPage
+
+        return GeneralPage(self._link, self._remembered)
+
+    def _add_shortcuts(self) -> None:
+        def add(text: str, *keys: str) -> QAction:
+            action = QAction(text, self)
+            action.setShortcuts([QKeySequence(key) for key in keys])
+            self.addAction(action)
+            return action
+
+        for number, (name, title) in enumerate(list(TITLES.items())[1:], 1):
+            keys = [f"Ctrl+{number}", *(["Ctrl+,"] if name == "general" else [])]
+            add(title, *keys).triggered.connect(lambda _=False, name=name: self.show_page(name))
+        add("Close", "Ctrl+W").triggered.connect(self.close)
+        quit_action = add("Quit", "Ctrl+Q")
+        quit_action.triggered.connect(self.quit_requested)
+        # On macOS this takes the place of the application menu's own Quit, which would not warn.
+        quit_action.setMenuRole(QAction.MenuRole.QuitRole)
+        if sys.platform == "darwin":
+            QMenuBar(self).addMenu("File").addAction(quit_action)
+
+    def _refresh(self) -> None:
+        service = self._link.service
+        new = not service.settings.providers
+        if not self.page_name:
+            last = self._remembered.get("page")
+            known = last in TITLES and last != "welcome"
+            # A settings file that does not parse also leaves no providers.
+            first_run = new and not service.store.problem
+            self.show_page("welcome" if first_run else last if known else "chat")
+        status = service.status()
+        self.sidebar.buttons["welcome"].setVisible(new or self.page_name == "welcome")
+        self.sidebar.show_status(status)
+        self.problems.show_text("\n".join(status.problems))
+        self._fit_banners()
+
+    def show_notice(self, message: str, tone: Tone = "danger") -> None:
+        self.notice.show_text(message, tone)
+        self._fit_banners()
+
+    def _dismiss(self) -> None:
+        self.show_notice("")
+
+    def _fit_banners(self) -> None:
+        self._banners.setVisible(bool(self.problems.text() or self.notice.text()))
