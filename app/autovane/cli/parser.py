@@ -1,5 +1,6 @@
 """Every command and option. A handler is "module:function", within this package."""
 
+import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
 
@@ -61,6 +62,15 @@ def _json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
+def _home(parser: ArgumentParser) -> None:
+    """For the commands that clients run, without our environment."""
+
+    def use(folder: str) -> None:
+        os.environ["AUTOVANE_HOME"] = folder
+
+    parser.add_argument("--home", type=use, metavar="FOLDER", help="the same as AUTOVANE_HOME")
+
+
 def _no_arguments(parser: ArgumentParser) -> None:
     """For a command that takes none."""
 
@@ -89,6 +99,7 @@ def _auto(parser: ArgumentParser) -> None:
 @_command("token", "token", "print the token that clients present")
 def _token(parser: ArgumentParser) -> None:
     parser.add_argument("--rotate", action="store_true", help="replace it with a new one")
+    _home(parser)
 
 
 _command("tiers", "route", "show which model serves each tier")(_json)
@@ -165,6 +176,28 @@ def _model(parser: ArgumentParser) -> None:
     change.add_argument("values", nargs="+", metavar="KEY=VALUE")
     add("default", "choose the default model").add_argument("ref", metavar="PROVIDER/MODEL")
     add("fast", "choose the model for auto-small").add_argument("ref", metavar="PROVIDER/MODEL")
+
+
+def _client(parser: ArgumentParser) -> None:
+    from autovane.connect.registry import CLIENTS, spelled
+
+    parser.add_argument("client", type=spelled, choices=list(CLIENTS))
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask first")
+
+
+@_command("connect", "connect", "point a coding agent at Autovane, or bring it up to date")
+def _connect(parser: ArgumentParser) -> None:
+    _client(parser)
+    parser.add_argument("--private", action=BooleanOptionalAction, help="use local models only")
+
+
+_command("disconnect", "connect", "give a coding agent its own settings back")(_client)
+
+
+@_command("pill", "pill", "print which model last answered the session named by JSON on stdin")
+def _pill(parser: ArgumentParser) -> None:
+    parser.add_argument("--hook", action="store_true", help="print it as a Codex hook does")
+    _home(parser)
 
 
 _command("doctor", "doctor", "check the whole chain and name each remedy")(_json)

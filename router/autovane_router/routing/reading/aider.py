@@ -15,6 +15,8 @@ AGENT = Agent(
     notices=(
         "I committed the changes with git hash",
         "I updated the files.",
+        "I edited the files myself.",
+        "I did `git reset --hard HEAD~1` to discard the last edits.",
         "I didn't see any properly formatted edits",
         "I ran this command:",
         "I added these files to the chat:",
@@ -40,5 +42,6 @@ AGENT = Agent(
         "\n\n# *SEARCH/REPLACE block* Rules:",
         "\n\nTo suggest changes to a file you MUST return the entire content",
         "\n\n# File editing rules:",
+        "\n\n# V4A Diff Format Rules:",
     ),
 )

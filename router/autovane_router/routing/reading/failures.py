@@ -25,7 +25,8 @@ _complaint: Final = re.compile(
 # The last line of a test run or a build.
 _bad_summary: Final = re.compile(
     r"""[=\ ]*[1-9]\d*\ (?:failed|errors?)\b.*\ in\ \d | FAILED\ \((?:failures|errors)=
-      | test\ result:\ FAILED | FAIL$ | make(?:\[\d+\])?:\ \*\*\* | error:\ (?:could\ not|test)\ """,
+      | test\ result:\ FAILED | FAIL$ | make(?:\[\d+\])?:\ \*\*\*
+      | error:\ (?:could\ not|test)\ """,
     re.VERBOSE,
 ).match
 

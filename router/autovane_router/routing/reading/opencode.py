@@ -18,7 +18,7 @@ AGENT = Agent(
         "You are OpenCode": "main",
         "You are a title generator": "title",
         "You are a helpful AI assistant tasked with summarizing conversations": "compaction",
-        "You are an anchored context summarization assistant": "compaction",
+        "You are a context summarization agent": "compaction",
     },
     ids=_ids,
     notices=(

@@ -1,0 +1,1 @@
+"""Points coding agents at Autovane by editing their own settings, and undoes that."""

@@ -1,0 +1,103 @@
+"""Whether each client is there, is connected, and still has the right settings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from autovane.connect import records
+from autovane.connect.changes import digest
+from autovane.connect.client import Client, Endpoint, Setting
+from autovane.connect.records import Connection
+from autovane.connect.registry import CLIENTS
+from autovane.connect.workspace import Workspace
+from autovane_router.config.paths import Paths
+from autovane_router.config.settings import Settings
+from autovane_router.config.store import SettingsStore
+from autovane_router.doctor import Finding
+from autovane_router.errors import AutovaneError
+
+# `outdated`: Autovane has changed since connecting. `changed`: the client's settings have.
+State = Literal["missing", "found", "connected", "outdated", "changed", "unreadable"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    client: Client
+    state: State
+    text: str
+    private: bool = False
+
+    @property
+    def connected(self) -> bool:
+        return self.state not in ("missing", "found")
+
+
+def survey(paths: Paths, settings: Settings) -> list[Standing]:
+    """Blocking."""
+    known = records.load(paths)
+    return [_standing(paths, settings, client, known.get(name)) for name, client in CLIENTS.items()]
+
+
+def findings(paths: Paths) -> list[Finding]:
+    """Blocking. One for each connected client."""
+    try:
+        standings = survey(paths, SettingsStore(paths).current)
+    except AutovaneError as error:
+        return [Finding(topic="Clients", ok=False, text=str(error))]
+    return [_finding(standing) for standing in standings if standing.connected]
+
+
+def _finding(standing: Standing) -> Finding:
+    ok, client = standing.state == "connected", standing.client
+    command = f"autovane connect {client.name}{' --private' if standing.private else ''}"
+    remedy = "" if ok else f"Run `{command}`, or use the Clients page."
+    return Finding(topic=client.label, ok=ok, text=standing.text, remedy=remedy)
+
+
+def _standing(paths: Paths, settings: Settings, client: Client, old: Connection | None) -> Standing:
+    if old is None:
+        if client.is_installed():
+            return Standing(client, "found", "Found on this computer.")
+        return Standing(client, "missing", "Not found on this computer.")
+    try:
+        state, text = _compare(
+            Endpoint.of(paths, settings, private=old.private), settings, client, old
+        )
+    except AutovaneError as error:
+        state, text = "unreadable", str(error)
+    return Standing(client, state, text, old.private)
+
+
+def _compare(
+    endpoint: Endpoint, settings: Settings, client: Client, old: Connection
+) -> tuple[State, str]:
+    workspace = Workspace(old)
+    wanted = client.settings(Path(old.folder), endpoint, workspace.read_original)
+    lacking = [setting for setting in wanted if not workspace.holds(setting)]
+    if altered := [setting for setting in lacking if _was_altered(setting, workspace)]:
+        names = [".".join(setting.keys) or "Autovane's models" for setting in altered]
+        listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+        return "changed", f"Changed in {altered[0].file} since connecting: {listed}."
+    for name in client.aliases:
+        route = settings.aliases.get(name)
+        if route is None or (old.private and route != "auto:private"):
+            return "changed", f"The alias {name} in Autovane's settings was changed or removed."
+    if lacking:
+        causes = " ".join(_causes(endpoint, old))
+        return ("outdated", causes) if causes else ("changed", "Its settings need an update.")
+    route = endpoint.route("auto")
+    return "connected", f"Uses {route}, with a context window of {endpoint.window:,} tokens."
+
+
+def _was_altered(setting: Setting, workspace: Workspace) -> bool:
+    return any(change.keys == setting.keys for change in workspace.files[setting.file].lost)
+
+
+def _causes(endpoint: Endpoint, old: Connection) -> Iterator[str]:
+    if endpoint.url != old.url:
+        yield f"It points at {old.url}, but Autovane is now at {endpoint.url}."
+    if endpoint.window != old.window:
+        yield f"It was told of {old.window:,} tokens of context; there are now {endpoint.window:,}."
+    if digest(endpoint.token) != old.token_digest:
+        yield "The token has changed."

@@ -1,0 +1,164 @@
+"""Connects and disconnects a client. Everything here blocks."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from autovane.connect import records
+from autovane.connect.changes import digest
+from autovane.connect.client import Client, Endpoint
+from autovane.connect.formats.tree import ABSENT
+from autovane.connect.plan import FileEdit, Plan
+from autovane.connect.records import Alias, Connection
+from autovane.connect.workspace import Workspace
+from autovane_router.config.edits import set_aliases
+from autovane_router.config.files import locked, write_atomically
+from autovane_router.config.paths import Paths
+from autovane_router.config.settings import Settings
+from autovane_router.config.store import SettingsStore
+from autovane_router.errors import AutovaneError
+
+# The agents' own instructions and tool lists take about a third of this.
+_SMALLEST_USEFUL_WINDOW = 32_000
+
+
+def plan_connect(paths: Paths, store: SettingsStore, client: Client, *, private: bool) -> Plan:
+    store.reload()
+    settings = store.require()
+    old = records.load(paths).get(client.name)
+    # The app may have been started without the variable that moved the client's folder.
+    folder = Path(old.folder) if old else client.folder()
+    endpoint = Endpoint.of(paths, settings, private=private)
+    workspace = Workspace(old)
+    wanted = list(client.settings(folder, endpoint, workspace.read_original))
+    for setting in wanted:
+        workspace.file(setting.file, setting.format)
+
+    edits, files = [], {}
+    for path, file in workspace.files.items():
+        after = file.original
+        if ours := [setting for setting in wanted if setting.file == path]:
+            after, files[str(path)] = file.connected(ours)
+        if after != file.text:
+            edits.append(FileEdit(path, file.text, after))
+    aliases, alias_changes = _aliases(client, endpoint, settings, old)
+    connection = Connection(
+        folder=str(folder),
+        private=private,
+        url=endpoint.url,
+        window=endpoint.window,
+        token_digest=digest(endpoint.token),
+        files=files,
+        aliases=aliases,
+    )
+    warnings = _warnings(
+        client, endpoint, settings, subscribed=not old and client.subscribed(folder)
+    )
+    notes = list(client.notes(folder, endpoint, workspace.read_original))
+    return Plan(client, connection, edits, alias_changes, warnings, notes)
+
+
+def plan_disconnect(paths: Paths, store: SettingsStore, client: Client) -> Plan:
+    old = records.load(paths).get(client.name)
+    if old is None:
+        raise AutovaneError(f"{client.label} is not connected.")
+    store.reload()
+    settings = store.require() if old.aliases else store.current
+    edits, notes = [], []
+    for path, file in Workspace(old).files.items():
+        if file.original != file.text:
+            folders = old.files[str(path)].folders_created
+            edits.append(FileEdit(path, file.text, file.original, folders))
+        left = [each for each in file.lost if file.now.get(each.keys) not in (ABSENT, None)]
+        if names := [".".join(change.keys) or "a model's entry" for change in left]:
+            notes.append(f"Changed since connecting, so left in {path}: {', '.join(names)}.")
+    return Plan(client, None, edits, _restored(old, settings), notes=notes)
+
+
+def connect(paths: Paths, store: SettingsStore, client: Client, *, private: bool) -> Plan:
+    return _carry_out(paths, store, lambda: plan_connect(paths, store, client, private=private))
+
+
+def disconnect(paths: Paths, store: SettingsStore, client: Client) -> Plan:
+    return _carry_out(paths, store, lambda: plan_disconnect(paths, store, client))
+
+
+def _carry_out(paths: Paths, store: SettingsStore, make_plan: Callable[[], Plan]) -> Plan:
+    with locked(paths.connections):
+        # Planned again, because the client may have saved its file while the diff was showing.
+        plan = make_plan()
+        for edit in plan.edits:
+            if edit.before is not None and not os.access(edit.path, os.W_OK):
+                raise AutovaneError(
+                    f"{edit.path} is read-only. Make it writable, or make the change by hand."
+                )
+        # The record goes first and is dropped last, so that it covers whatever a crash leaves.
+        others = records.load(paths)
+        others.pop(plan.client.name, None)
+        if plan.connection:
+            records.save(paths, others | {plan.client.name: plan.connection})
+        if plan.aliases:
+            store.update(set_aliases(plan.aliases))
+        for edit in plan.edits:
+            _write(edit)
+        if not plan.connection:
+            records.save(paths, others)
+    return plan
+
+
+def _write(edit: FileEdit) -> None:
+    try:
+        if edit.after is None:
+            edit.path.resolve().unlink()
+        else:
+            write_atomically(edit.path, edit.after.encode())
+    except OSError as error:
+        raise AutovaneError(
+            f"Cannot write {edit.path}: {error.strerror}. Fix that, then try again or disconnect."
+        ) from None
+    if edit.after is None:
+        with suppress(OSError):  # the client has put its own files there
+            for folder in edit.path.parents[: edit.folders_to_remove]:
+                folder.rmdir()
+
+
+def _restored(old: Connection | None, settings: Settings) -> dict[str, str | None]:
+    ours = old.aliases.items() if old else ()
+    return {name: each.first for name, each in ours if settings.aliases.get(name) == each.route}
+
+
+def _aliases(
+    client: Client, endpoint: Endpoint, settings: Settings, old: Connection | None
+) -> tuple[dict[str, Alias], dict[str, str | None]]:
+    """The aliases to record, and the changes to make. The person's own give way only to privacy."""
+    theirs = {**settings.aliases, **_restored(old, settings)}
+    ours = {
+        name: Alias(endpoint.route(route), theirs.get(name))
+        for name, route in client.aliases.items()
+        if endpoint.private or not theirs.get(name)
+    }
+    wanted = theirs | {name: alias.route for name, alias in ours.items()}
+    return ours, {name: to for name, to in wanted.items() if to != settings.aliases.get(name)}
+
+
+def _warnings(
+    client: Client, endpoint: Endpoint, settings: Settings, *, subscribed: bool
+) -> list[str]:
+    warnings = []
+    models = [model for model in settings.models.values() if model.enabled]
+    if subscribed and not endpoint.private:
+        warnings.append(
+            f"{client.label} is signed in to a subscription. Once connected, its turns are billed "
+            "to the API keys of your providers instead."
+        )
+    if endpoint.private and not any(map(settings.is_local, models)):
+        warnings.append("No local model is enabled, so its turns are refused until you add one.")
+    elif not models:
+        warnings.append("No model is enabled yet, so its turns are refused until you add one.")
+    if endpoint.window < _SMALLEST_USEFUL_WINDOW:
+        warnings.append(
+            f"The model for hard turns has room for only {endpoint.window:,} tokens, which is "
+            "too little for most agents. Raise its context, or add a larger model."
+        )
+    return warnings

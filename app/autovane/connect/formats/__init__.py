@@ -1,0 +1,1 @@
+"""Editors that change one value in a file and leave the rest of its text alone."""

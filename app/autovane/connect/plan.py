@@ -1,0 +1,57 @@
+"""What connecting or disconnecting would do, as a person is shown it before it happens."""
+
+import re
+from dataclasses import dataclass, field
+from difflib import unified_diff
+from pathlib import Path
+from typing import Final
+
+from autovane.connect.client import Client
+from autovane.connect.records import Connection
+
+# A diff gets pasted into chats and bug reports, and the lines around ours may hold keys.
+_SECRET: Final = re.compile(
+    r"""((?:key|token|secret|password|authorization|headers)["']?[ \t]*[:=][ \t]*+)
+        ("(?!\{file:)[^"\n]{8,}+"|'[^'\n]{8,}+'|[^\s"'{\[,]{8,}+)
+      | \bsk-[\w-]{8,}+ | (?<=[a-z]=)[\w-]{20,}+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    path: Path
+    before: str | None  # None: there is no such file
+    after: str | None
+    folders_to_remove: int = 0
+
+    def diff(self) -> str:
+        lines = unified_diff(
+            (self.before or "").splitlines(),
+            (self.after or "").splitlines(),
+            "(no file)" if self.before is None else str(self.path),
+            "(no file)" if self.after is None else str(self.path),
+            n=1,
+            lineterm="",
+        )
+        return _SECRET.sub(lambda found: f"{found[1] or ''}(hidden)", "\n".join(lines))
+
+
+@dataclass(frozen=True)
+class Plan:
+    client: Client
+    connection: Connection | None  # what to record afterwards
+    edits: list[FileEdit]
+    aliases: dict[str, str | None]  # changes to Autovane's own; None removes one
+    warnings: list[str] = field(default_factory=list)  # to be said before anything else
+    notes: list[str] = field(default_factory=list)
+
+    def diff(self) -> str:
+        parts = [edit.diff() for edit in self.edits]
+        aliases = [
+            f'+"{name}" = "{route}"' if route else f'-"{name}"'
+            for name, route in self.aliases.items()
+        ]
+        if aliases:
+            parts.append("\n".join(["+++ Aliases in Autovane's settings", *aliases]))
+        return "\n\n".join(parts)

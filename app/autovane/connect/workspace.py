@@ -1,0 +1,84 @@
+"""A client's files as they are, and as they would be without Autovane's changes."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from autovane.connect import changes
+from autovane.connect.client import Setting
+from autovane.connect.formats.document import Document, Format, read_text
+from autovane.connect.records import Change, Connection, FileRecord
+
+
+@dataclass
+class File:
+    path: Path
+    format: Format
+    text: str | None  # None: there is no such file
+    now: Document
+    record: FileRecord | None
+    original: str | None = None  # the text without our changes
+    lost: list[Change] = field(default_factory=list)  # since changed or removed by someone else
+
+    @classmethod
+    def read(cls, path: Path, format: Format, record: FileRecord | None) -> "File":
+        text = read_text(path)
+        file = cls(path, format, text, Document(path, format, text or ""), record, text)
+        if record:
+            undone, file.lost = _undone(Document(path, format, text or ""), record)
+            emptied = record.created and "".join(undone.split()) in ("", "{}", "[]")
+            file.original = None if emptied or text is None else undone
+        return file
+
+    def connected(self, settings: list[Setting]) -> tuple[str, FileRecord]:
+        """Starts from the original, so that connecting twice never records our values as theirs."""
+        document = Document(self.path, self.format, self.original or "")
+        unclaimed = [
+            (change, self.now.get(place))
+            for change in (self.record.changes if self.record else ())
+            if (place := changes.locate(self.now, change)) is not None
+        ]
+        made = []
+        for setting in settings:
+            old = next((each for each in unclaimed if each[0].keys == setting.keys), None)
+            if old:
+                unclaimed.remove(old)
+            made.append(changes.apply(document, setting, *(old or (None, None))))
+        text = document.text
+        missing = sum(not folder.exists() for folder in self.path.parents)
+        record = FileRecord(
+            format=self.format,
+            changes=tuple(made),
+            created=self.original is None,
+            folders_created=self.record.folders_created if self.record else missing,
+        )
+        touchup = changes.touchup_for(_undone(document, record)[0], self.original or "")
+        return text, replace(record, touchup=touchup)
+
+
+def _undone(document: Document, record: FileRecord) -> tuple[str, list[Change]]:
+    missed = [each for each in reversed(record.changes) if not changes.undo(document, each)]
+    return changes.touched_up(document.text, record.touchup), missed
+
+
+class Workspace:
+    def __init__(self, connection: Connection | None) -> None:
+        records = connection.files if connection else {}
+        self.files = {
+            Path(name): File.read(Path(name), record.format, record)
+            for name, record in records.items()
+        }
+
+    def file(self, path: Path, format: Format) -> File:
+        if path not in self.files:
+            self.files[path] = File.read(path, format, None)
+        return self.files[path]
+
+    def read_original(self, path: Path, format: Format) -> Any:
+        text = self.file(path, format).original
+        return None if text is None else Document(path, format, text).data or {}
+
+    def holds(self, setting: Setting) -> bool:
+        return changes.locate(self.file(setting.file, setting.format).now, setting) is not None

@@ -1,0 +1,106 @@
+"""One coding agent: how it stands, and the buttons that change that."""
+
+from collections.abc import Callable
+from typing import Final
+
+from autovane.connect import connecting
+from autovane.connect.checks import Standing, State
+from autovane.connect.client import Client
+from autovane.ui import theme
+from autovane.ui.background import run_in_background
+from autovane.ui.clients.review import ReviewDialog
+from autovane.ui.link import ServiceLink
+from autovane.ui.widgets import Badge, Button, Row
+
+_BADGES: Final[dict[State, tuple[str, theme.Tone]]] = {
+    "connected": ("Connected", "success"),
+    "outdated": ("Out of date", "warning"),
+    "changed": ("Changed", "warning"),
+    "unreadable": ("Unreadable", "danger"),
+}
+
+
+class ClientRow(Row):
+    def __init__(self, link: ServiceLink, client: Client, on_change: Callable[[str], None]) -> None:
+        """`on_change` gets what to tell the person, which is nothing after a failure."""
+        super().__init__(client.label, note="Looking…")
+        self._link = link
+        self._client = client
+        self._on_change = on_change
+        self._standing = Standing(client, "missing", "")
+        label = client.label
+        self.badge = Badge()
+        self.update_button = Button("Update", self._update, "primary", name=f"Update {label}")
+        self.change_button = Button("Change…", self._review, name=f"Change {label}'s connection")
+        self.connect_button = Button("Connect…", self._review, name=f"Connect {label}")
+        self.disconnect_button = Button("Disconnect…", self._undo, name=f"Disconnect {label}")
+        for control in (
+            self.badge,
+            self.update_button,
+            self.change_button,
+            self.connect_button,
+            self.disconnect_button,
+        ):
+            self.box.addWidget(control)
+            control.hide()
+
+    def show_standing(self, standing: Standing) -> None:
+        self._standing, state = standing, standing.state
+        self.note.show_text(standing.text)
+        text, tone = _BADGES.get(state, ("", "muted"))
+        self.badge.set_tone(tone)
+        self.badge.show_text("Private" if standing.private and state == "connected" else text)
+        self.connect_button.set_kind("primary" if state == "found" else "normal")
+        self.connect_button.setVisible(not standing.connected)
+        self.update_button.setVisible(state in ("outdated", "changed"))
+        self.change_button.setVisible(state == "connected")
+        self.disconnect_button.setVisible(standing.connected)
+
+    def _update(self) -> None:
+        # Only our own values are replaced at one click; a person's are shown first.
+        if self._standing.state == "outdated":
+            self._connect(self._standing.private)
+        else:
+            self._review()
+
+    def _review(self) -> None:
+        service, client = self._link.service, self._client
+        dialog = ReviewDialog(
+            self,
+            "Update" if self._standing.connected else "Connect",
+            client.label,
+            lambda private: connecting.plan_connect(
+                service.paths, service.store, client, private=private
+            ),
+        )
+        dialog.accepted.connect(lambda: self._connect(dialog.private.isChecked()))
+        dialog.review(self._standing.private)
+
+    def _connect(self, private: bool) -> None:
+        service, client = self._link.service, self._client
+        self._run(
+            lambda: connecting.connect(service.paths, service.store, client, private=private),
+            f"{client.label} is connected. Restart it if it is open, and keep Autovane running.",
+        )
+
+    def _undo(self) -> None:
+        service, client = self._link.service, self._client
+        target = (service.paths, service.store, client)
+        done = f"{client.label} has its own settings back. Restart it if it is open."
+        dialog = ReviewDialog(
+            self, "Disconnect", client.label, lambda _: connecting.plan_disconnect(*target)
+        )
+        dialog.accepted.connect(lambda: self._run(lambda: connecting.disconnect(*target), done))
+        dialog.review(None)
+
+    def _run(self, work: Callable[[], object], done: str) -> None:
+        def finish(message: str) -> None:
+            self.setEnabled(True)
+            self._on_change(message)
+
+        def fail(message: str) -> None:
+            self._link.failed.emit(message)
+            finish("")
+
+        self.setEnabled(False)
+        run_in_background(self, work, lambda _: finish(done), fail)

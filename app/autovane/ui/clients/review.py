@@ -1,0 +1,69 @@
+"""The dialog that shows what connecting or disconnecting will change."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QSyntaxHighlighter
+from PySide6.QtWidgets import QWidget
+
+from autovane.connect.plan import Plan
+from autovane.ui import theme
+from autovane.ui.background import run_in_background
+from autovane.ui.widgets import Banner, Dialog, Label, Row, Switch, TextView
+
+
+class ReviewDialog(Dialog):
+    """`make_plan` blocks, and takes whether the connection is to be private."""
+
+    def __init__(
+        self, parent: QWidget, action: str, label: str, make_plan: Callable[[bool], Plan]
+    ) -> None:
+        super().__init__(parent, f"{action} {label}", action, width=560)
+        self._make_plan = make_plan
+        self.banner = Banner()
+        self.private = Switch("Local models only", lambda _: self._load())
+        self.diff = TextView("Changes to the files")
+        self.diff.setMinimumHeight(120)
+        self.notes = Label("", "note", selectable=True)
+        self._colouring = _DiffColouring(self.diff.document())
+        self.body.addWidget(self.banner)
+        self.body.addWidget(self.diff, 1)
+        self.body.addWidget(self.notes)
+        self.resize(min(760, parent.window().width()), min(600, parent.window().height()))
+
+    def review(self, private: bool | None) -> None:
+        """Opens it. `private` is where the switch starts; None leaves the switch out."""
+        if private is not None:
+            note = (
+                "Every turn, title and sub-agent goes to a model on this computer, or is refused."
+            )
+            self.private.setChecked(private)
+            self.body.insertWidget(1, Row("Local models only", self.private, note=note))
+        self._load()
+        self.open()
+
+    def _load(self) -> None:
+        private = self.private.isChecked()
+        self.action_button.setEnabled(False)
+        self.private.setEnabled(False)
+        run_in_background(self, lambda: self._make_plan(private), self._show, self._refuse)
+
+    def _show(self, plan: Plan) -> None:
+        self.banner.show_text("\n".join(plan.warnings), "warning")
+        self.diff.setPlainText(plan.diff() or "No file needs to change.")
+        self.notes.show_text("\n".join(plan.notes))
+        self.private.setEnabled(True)
+        self.action_button.setEnabled(True)
+        self.action_button.setFocus()
+
+    def _refuse(self, message: str) -> None:
+        self.banner.show_text(message, "danger")
+        self.diff.setPlainText("Nothing can be changed until that is fixed.")
+
+
+class _DiffColouring(QSyntaxHighlighter):
+    def highlightBlock(self, text: str) -> None:
+        if text.startswith(("+++", "---", "@@")):
+            self.setFormat(0, len(text), theme.colours().tone("muted"))
+        elif text.startswith(("+", "-")):
+            tone: theme.Tone = "success" if text[0] == "+" else "danger"
+            self.setFormat(0, len(text), theme.colours().tone(tone))
