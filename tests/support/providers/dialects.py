@@ -99,6 +99,10 @@ class Mistral(Chat):
     shape_status = 422
     id_style = ("", 9)
     fields = COMMON | {
+        "top_k",
+        "logprobs",
+        "top_logprobs",
+        "service_tier",
         "random_seed",
         "prediction",
         "prompt_mode",
@@ -168,14 +172,12 @@ class Groq(Chat):
         extra = body.keys() - self.fields
         for message in body["messages"]:
             extra |= message.keys() - STANDARD - {"reasoning"}
-            require(
-                message["role"] == "user"
-                or spec.vision
-                or not isinstance(message.get("content"), list),
-                "messages[].content must be a string",
-            )
         require(not extra and not prompt.cache_markers, f"property {extra} is unsupported")
         require(spec.thinking or not prompt.effort, "`reasoning_effort` is not supported.")
+        require(
+            prompt.effort in (None, "none", "default", "low", "medium", "high"),
+            "`reasoning_effort` must be one of `none`, `default`, `low`, `medium`, or `high`",
+        )
         require(len(prompt.stops) <= 4, "'stop': maximum number of items is 4")
 
     def overflow(self, tokens, context):

@@ -143,7 +143,7 @@ class Gemini(Wire):
             for declared in tool.get("functionDeclarations", ()):
                 name = declared["name"]
                 require(
-                    re.fullmatch(r"[a-zA-Z_][\w.:-]{0,63}", name, re.ASCII),
+                    re.fullmatch(r"[a-zA-Z_][\w.:-]{0,127}", name, re.ASCII),
                     "Invalid function name.",
                 )
                 require(name not in prompt.tools, f"Duplicate function declaration found: {name}")

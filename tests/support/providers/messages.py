@@ -3,6 +3,14 @@
 import re
 import secrets
 
+from tests.support.providers.messages_rules import (
+    SAMPLING,
+    blocks_of,
+    check_sampling,
+    check_system_message,
+    check_thinking,
+    generation,
+)
 from tests.support.providers.shapes import conform
 from tests.support.providers.wire import (
     Content,
@@ -30,17 +38,6 @@ ERROR_TYPES = {
     529: "overloaded_error",
 }
 STOP_REASONS = {"end": "end_turn", "length": "max_tokens", "filter": "refusal"}
-SAMPLING = ("temperature", "top_p", "top_k")
-
-
-def generation(spec):
-    """(4, 5) for claude-haiku-4-5; None for a made-up id, which is held to no family's rules."""
-    found = re.match(r"claude-[a-z]+-(\d)(?:-(\d)\b)?", spec.id)
-    return found and (int(found[1]), int(found[2] or 0))
-
-
-def _blocks(content):
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 class Messages(Wire):
@@ -70,12 +67,12 @@ class Messages(Wire):
             forces_tool=body.get("tool_choice", {}).get("type") in ("any", "tool"),
             cache_markers=sum(bool(node.get("cache_control")) for node in walk(body)),
         )
-        for block in _blocks(body.get("system") or []):
+        for block in blocks_of(body.get("system") or []):
             self._read_block(block, "system", prompt)
         self._read_tools(body, prompt)
         self._read_messages(body, spec, prompt)
-        _check_thinking(body, spec, prompt)
-        _check_sampling(body, spec)
+        check_thinking(body, spec, prompt)
+        check_sampling(body, spec)
         for node in walk(prompt.schema):
             require(
                 node.get("type") != "object" or node.get("additionalProperties") is False,
@@ -119,10 +116,10 @@ class Messages(Wire):
         messages, waiting, used = body["messages"], [], set()
         require(messages, "messages: at least one message is required")
         for index, message in enumerate(messages):
-            role, blocks = message["role"], _blocks(message["content"])
+            role, blocks = message["role"], blocks_of(message["content"])
             require(blocks, f"messages.{index}: all messages must have non-empty content")
             if role == "system":
-                _check_system_message(messages, index, spec)
+                check_system_message(messages, index, spec)
             elif role == "assistant" and index and messages[index - 1]["role"] != role:
                 _require_answered(waiting)
             for block in blocks:
@@ -177,12 +174,12 @@ class Messages(Wire):
         """Claude 5 ties a thinking block to all that came before it; cache markers may move."""
         if not re.match(r"claude-[a-z]+-[5-9]", body["model"]):
             return self.sign(thinking)
-        before = [("system", block) for block in _blocks(body.get("system") or [])]
+        before = [("system", block) for block in blocks_of(body.get("system") or [])]
         before += [
             ("tool", tool) for tool in body.get("tools", ()) if not tool.get("defer_loading")
         ]
         for message in body["messages"][:index]:
-            before += [(message["role"], block) for block in _blocks(message["content"])]
+            before += [(message["role"], block) for block in blocks_of(message["content"])]
         unmarked = [(role, block | {"cache_control": None}) for role, block in before]
         return self.sign(thinking, [pair for pair in unmarked if "signature" not in pair[1]])
 
@@ -260,51 +257,4 @@ def _require_answered(waiting):
     require(
         not waiting,
         f"`tool_use` ids were found without `tool_result` blocks immediately after: {waiting}",
-    )
-
-
-def _check_system_message(messages, index, spec):
-    require((generation(spec) or (9,)) >= (4, 8), "role 'system' is not supported on this model")
-    before = [message["role"] for message in messages[:index] if message["role"] != "system"]
-    after = [message["role"] for message in messages[index:] if message["role"] != "system"]
-    require(
-        before[-1:] == ["user"] and after[:1] != ["user"],
-        f"messages.{index}: role 'system' must follow a 'user' message, and precede an "
-        "'assistant' message or end the array",
-    )
-
-
-def _check_thinking(body, spec, prompt):
-    kind, family = body.get("thinking", {}).get("type", "disabled"), generation(spec)
-    require(spec.thinking or kind == "disabled", f"'{spec.id}' does not support thinking.")
-    if family and family < (4, 6):
-        require(kind != "adaptive", "adaptive thinking is not supported on this model")
-        require(
-            "opus-4-5" in spec.id or not body.get("output_config", {}).get("effort"),
-            "This model does not support the effort parameter.",
-        )
-    for edit in (body.get("context_management") or {}).get("edits", ()):
-        require(
-            kind != "disabled" or not edit["type"].startswith("clear_thinking"),
-            f"`{edit['type']}` strategy requires `thinking` to be enabled or adaptive",
-        )
-    if kind == "enabled":
-        budget = body["thinking"]["budget_tokens"]
-        require(not family or family < (4, 7), '"thinking.type.enabled" is not supported.')
-        require(budget >= 1024, "thinking.budget_tokens: should be greater than or equal to 1024")
-        require(budget < body["max_tokens"], "`max_tokens` must be greater than the budget")
-        require(not prompt.forces_tool, "Thinking may not be enabled when tool_choice forces use.")
-
-
-def _check_sampling(body, spec):
-    given, family = [name for name in SAMPLING if name in body], generation(spec)
-    if not given:
-        return
-    require(not family or family < (4, 7), f"`{given[0]}` is deprecated for this model.")
-    require(0 <= body.get("temperature", 1) <= 1, "temperature: range: 0..1")
-    require(given[:2] != ["temperature", "top_p"], "`temperature` and `top_p` cannot both be set")
-    require(
-        body.get("thinking", {}).get("type", "disabled") == "disabled"
-        or body.get("temperature", 1) == 1,
-        "`temperature` may only be set to 1 when thinking is enabled.",
     )

@@ -1,9 +1,9 @@
 """OpenAI's Responses API, which Azure serves too."""
 
 import secrets
-from itertools import count
 
 from tests.support.providers import openai_rules as rules
+from tests.support.providers.responses_events import event, item_events
 from tests.support.providers.shapes import conform
 from tests.support.providers.wire import (
     Content,
@@ -12,12 +12,9 @@ from tests.support.providers.wire import (
     Wire,
     call_ids,
     dump,
-    fragments,
     image_at,
-    pieces,
     prompt_tokens,
     require,
-    sse,
 )
 
 # The SDK marks these as required, but the API takes Codex's requests without them.
@@ -203,10 +200,10 @@ class Responses(Wire):
         begun = response | {"status": "in_progress", "output": [], "usage": None}
         events = [("created", {"response": begun}), ("in_progress", {"response": begun})]
         for index, item in enumerate(response["output"]):
-            events += [(name, {"output_index": index} | data) for name, data in _item_events(item)]
+            events += [(name, {"output_index": index} | data) for name, data in item_events(item)]
         events.append((response["status"], {"response": response}))
-        for number, (name, data) in zip(count(), events):
-            frame = _event(name, sequence_number=number, **data)
+        for number, (name, data) in enumerate(events):
+            frame = event(name, sequence_number=number, **data)
             yield Content(frame) if name.endswith(".delta") else frame
 
     def _failed(self, message):
@@ -220,7 +217,7 @@ class Responses(Wire):
         }
 
     def failed_frame(self, message):
-        return _event("failed", sequence_number=99, response=self._failed(message))
+        return event("failed", sequence_number=99, response=self._failed(message))
 
     def failed_whole(self, message):
         return 200, self._failed(message)
@@ -240,33 +237,3 @@ def _texts(content, role, prompt):
         if part["type"] == "input_image":
             prompt.images.append(image_at(part["image_url"], "Invalid 'image_url'."))
     return [part["text"] for part in content if "text" in part]
-
-
-def _event(name, **data):
-    return sse({"type": f"response.{name}", **data}, f"response.{name}")
-
-
-def _item_events(item):
-    at = {"item_id": item["id"]}
-    if item["type"] in ("reasoning", "message"):
-        field, part_event, text_event, extra = (
-            ("summary", "reasoning_summary_part", "reasoning_summary_text", {})
-            if item["type"] == "reasoning"
-            else ("content", "content_part", "output_text", {"logprobs": []})
-        )
-        part = item[field][0]
-        at[f"{field}_index"] = 0
-        begun = {k: v for k, v in item.items() if k != "encrypted_content"} | {field: []}
-        yield "output_item.added", {"item": begun}
-        yield f"{part_event}.added", at | {"part": part | {"text": ""}}
-        for piece in pieces(part["text"]):
-            yield f"{text_event}.delta", at | {"delta": piece} | extra
-        yield f"{text_event}.done", at | {"text": part["text"]} | extra
-        yield f"{part_event}.done", at | {"part": part}
-    else:
-        field = "input" if "input" in item else "arguments"
-        yield "output_item.added", {"item": item | {field: ""}}
-        for fragment in fragments(item[field]):
-            yield f"{item['type']}_{field}.delta", at | {"delta": fragment}
-        yield f"{item['type']}_{field}.done", at | {field: item[field]}
-    yield "output_item.done", {"item": item}
