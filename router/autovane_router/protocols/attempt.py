@@ -1,0 +1,109 @@
+"""One attempt at one provider, as the bridge sees it: bytes in, bytes out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from autovane_router.protocols import codec
+from autovane_router.protocols.client import ClientRequest
+from autovane_router.protocols.conversation import Entry
+from autovane_router.protocols.errors import ProviderError, RefusalError
+from autovane_router.protocols.faults import read_fault, refuses_seal, stray_fault
+from autovane_router.protocols.framing import Framer
+from autovane_router.protocols.history import seals_in
+from autovane_router.protocols.reply import Reply
+from autovane_router.protocols.seals import MEMORY, opening_of
+from autovane_router.protocols.target import Target
+from autovane_router.protocols.usage import Usage
+from autovane_router.protocols.writer import Speaker
+
+
+class Exchange(ABC):
+    body: bytes
+    headers: Mapping[str, str]
+    _request: ClientRequest
+    _target: Target
+    _entries: list[Entry]  # the history as this provider gets it
+    _reply: Reply
+    _speaker: Speaker
+    _framer: Framer
+
+    @property
+    def done(self) -> bool:
+        return self._reply.done
+
+    @property
+    def usage(self) -> Usage | None:
+        return self._reply.usage
+
+    @property
+    def malformed_calls(self) -> int:
+        return self._reply.malformed_calls
+
+    def feed(self, chunk: bytes) -> bytes:
+        """Gives nothing until the first content, so that another provider can still be tried."""
+        if self._reply.done:
+            return b""
+        frames = self._framer.feed(chunk)
+        if not frames:
+            return b""
+        try:
+            self._read(frames)
+        except codec.UNREADABLE:
+            raise stray_fault(b"") from None
+        return self._release() if self._flowing() else b""
+
+    def finish(self) -> bytes:
+        if self._reply.done:
+            return b""
+        rest = self._framer.rest()
+        try:
+            self._read(rest + self._framer.separator)
+        except codec.UNREADABLE:
+            pass  # cut inside an event, which the reader words below
+        if not self._reply.done:
+            self._end()
+        return self._release()
+
+    def keep_alive(self) -> bytes:
+        return b"" if self._reply.done else self._release() + self._speaker.ping()
+
+    def fail(self, refusal: RefusalError) -> bytes:
+        return self._release() + self._speaker.error(refusal)
+
+    def convert(self, body: bytes) -> bytes:
+        try:
+            return self._convert(body)
+        except codec.UNREADABLE:
+            raise stray_fault(body) from None
+
+    def fault(self, status: int, headers: Mapping[str, str], body: bytes) -> ProviderError:
+        """`read_fault`, except that a refusal of replayed thinking is worth one more attempt.
+
+        That attempt, and every later one, goes without the thinking that was refused.
+        """
+        error = read_fault(status, headers, body)
+        if refuses_seal(error) and (seals := seals_in(self._entries)):
+            MEMORY.disown(seals)
+            error.kind = "transient"
+        return error
+
+    def _keep_thinking(self) -> None:
+        if (calls := self._reply.calls) and (thoughts := self._reply.thoughts):
+            opening = opening_of(self._request.conversation)
+            MEMORY.keep(self._target, opening, calls[0].id, thoughts)
+
+    def _flowing(self) -> bool:
+        return self._reply.started or self._reply.done
+
+    @abstractmethod
+    def _read(self, frames: bytes) -> None: ...
+
+    @abstractmethod
+    def _end(self) -> None: ...
+
+    @abstractmethod
+    def _release(self) -> bytes:
+        """All that can be sent by now and has not been."""
+
+    @abstractmethod
+    def _convert(self, body: bytes) -> bytes: ...

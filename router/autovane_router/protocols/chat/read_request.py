@@ -1,0 +1,274 @@
+"""Reads a client's Chat Completions request."""
+
+from typing import Annotated, Any, Final, Literal
+
+from msgspec import Meta, Raw, Struct, json
+
+from autovane_router.protocols import schemas
+from autovane_router.protocols.client import ClientRequest, Reading
+from autovane_router.protocols.codec import ABSENT, Json, invalid
+from autovane_router.protocols.conversation import (
+    Call,
+    Choice,
+    Content,
+    Conversation,
+    Entry,
+    Message,
+    Output,
+    Part,
+    Result,
+    Text,
+    Thinking,
+    Tool,
+)
+from autovane_router.protocols.effort import thinking_from
+from autovane_router.protocols.tools import Grammar, custom_tool, wrap_input
+
+_UNTRANSLATABLE: Final = ("audio", "functions", "logprobs", "logit_bias", "moderation", "plugins")
+
+
+class _Source(Struct):
+    url: str | None = None
+    file_data: str | None = None
+    filename: str | None = None
+
+
+class _Part(Struct):
+    type: str = "text"
+    text: str | None = None
+    refusal: str | None = None
+    image_url: _Source | str | None = None
+    file: _Source | None = None
+    cache_control: Json | None = None
+
+
+class _Invocation(Struct):
+    name: str
+    arguments: str | Json | None = None
+    input: str = ""
+
+
+class _Call(Struct):
+    id: str | None = None
+    function: _Invocation | None = None
+    custom: _Invocation | None = None
+
+
+class _Message(Struct):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[_Part] | None = None
+    tool_calls: list[_Call] | None = None
+    tool_call_id: str | None = None
+    refusal: str | None = None
+    reasoning_content: str | None = None
+    reasoning: Any = None
+    reasoning_details: Raw = ABSENT
+    function_call: Any = None
+    audio: Any = None
+
+
+class _Definition(Struct):
+    name: str
+    description: str | None = None
+    parameters: Raw = ABSENT
+    strict: bool | None = None
+    format: Grammar | None = None
+
+
+class _Tool(Struct):
+    type: str = "function"
+    function: _Definition | None = None
+    custom: _Definition | None = None
+
+
+class _Schema(Struct):
+    name: str = "reply"
+    schema: Raw = ABSENT
+    strict: bool | None = None
+
+
+class _Format(Struct):
+    type: str
+    json_schema: _Schema | None = None
+
+
+class _StreamOptions(Struct):
+    include_usage: bool | None = None
+
+
+class _Reasoning(Struct):
+    effort: str | None = None
+
+
+class _Body(Struct):
+    model: str
+    messages: Annotated[list[_Message], Meta(min_length=1)]
+    stream: bool | None = None
+    stream_options: _StreamOptions | None = None
+    tools: list[_Tool] | None = None
+    tool_choice: Literal["auto", "none", "required"] | _Tool | None = None
+    parallel_tool_calls: bool | None = None
+    max_tokens: int | None = None
+    max_completion_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    seed: int | None = None
+    frequency_penalty: float | None = None
+    presence_penalty: float | None = None
+    stop: str | Annotated[list[str], Meta(max_length=64)] | None = None
+    reasoning_effort: str | None = None
+    reasoning: _Reasoning | None = None
+    response_format: _Format | None = None
+    prompt_cache_key: str | None = None
+    n: int | None = None
+    web_search_options: Json | None = None
+    audio: Any = None
+    functions: Any = None
+    logprobs: Any = None
+    logit_bias: Any = None
+    moderation: Any = None
+    plugins: Any = None
+
+
+_BODY: Final = json.Decoder(_Body)
+
+
+def parse(data: bytes) -> ClientRequest:
+    reading = Reading("chat")
+    body = reading.decode(_BODY, data)
+    reading.special_fields(body, _UNTRANSLATABLE)
+    if body.n is not None and body.n > 1:
+        reading.special("more than one choice (n)")
+    if body.web_search_options is not None:
+        reading.special("the hosted tool web_search")
+    effort = body.reasoning_effort or (body.reasoning.effort if body.reasoning else None)
+    stops = [body.stop] if isinstance(body.stop, str) else body.stop
+    conversation = Conversation(
+        entries=[_entry(message, at, reading) for at, message in enumerate(body.messages)],
+        tools=_tools(body.tools, reading) if body.tools else [],
+        choice=_choice(body.tool_choice, reading) if body.tool_choice else None,
+        parallel_calls=body.parallel_tool_calls,
+        max_output=body.max_completion_tokens or body.max_tokens,
+        temperature=body.temperature,
+        top_p=body.top_p,
+        top_k=body.top_k,
+        seed=body.seed,
+        frequency_penalty=body.frequency_penalty,
+        presence_penalty=body.presence_penalty,
+        stops=tuple(filter(None, stops)) if stops else (),
+        thinking=thinking_from(effort),
+        effort=effort,
+        output=_output(body.response_format, reading) if body.response_format else None,
+        cache_key=body.prompt_cache_key,
+        wants_usage=bool(body.stream_options and body.stream_options.include_usage),
+    )
+    tool_count = len(body.tools or ())
+    return reading.request(conversation, body.model, body.stream, len(body.messages), tool_count)
+
+
+def _entry(message: _Message, at: int, reading: Reading) -> Entry:
+    role, content = message.role, message.content
+    said: list[Content] = (
+        [Text(content)] if isinstance(content, str) else _content(content or [], at, reading)
+    )
+    if role == "tool":
+        if message.tool_call_id is None:
+            raise invalid(f"messages[{at}].tool_call_id", "is required in a tool message")
+        return Result(message.tool_call_id, said, at)
+    if role == "assistant":
+        return _assistant(message, [*said], at, reading)
+    if role == "function":
+        reading.special("the field functions")
+    elif content is None:
+        raise invalid(f"messages[{at}].content", f"is required in a {role} message")
+    elif role == "developer":
+        reading.marks.add("developer")
+    return Message("system" if role in ("system", "developer") else "user", [*said], at)
+
+
+def _assistant(message: _Message, parts: list[Part], at: int, reading: Reading) -> Message:
+    if message.refusal:
+        parts.append(Text(message.refusal))
+    thought = message.reasoning_content or message.reasoning
+    if thought and isinstance(thought, str):
+        parts.insert(0, Thinking(thought))
+    if thought or message.reasoning_content == "" or message.reasoning_details is not ABSENT:
+        reading.marks.add("reasoning")
+    if message.function_call or message.audio:
+        reading.special_fields(message, ("function_call", "audio"))
+    if not message.tool_calls:
+        return Message("assistant", parts, at)
+    reading.marks.add("calls")
+    return Message("assistant", parts, at, tuple([_call(c, at) for c in message.tool_calls]))
+
+
+def _call(call: _Call, at: int) -> Call:
+    if call.custom is not None:
+        return Call(call.id or "", call.custom.name, wrap_input(call.custom.input))
+    if call.function is None:
+        raise invalid(f"messages[{at}].tool_calls", "holds a call with no `function`")
+    arguments = call.function.arguments or ""
+    text = arguments if isinstance(arguments, str) else json.encode(arguments).decode()
+    return Call(call.id or "", call.function.name, text)
+
+
+def _content(parts: list[_Part], at: int, reading: Reading) -> list[Content]:
+    content: list[Content] = []
+    for index, part in enumerate(parts):
+        if part.cache_control:
+            reading.marks.add("cache")
+        if part.type in ("text", "refusal"):
+            text = part.refusal if part.text is None else part.text
+            if text is None:
+                raise invalid(f"messages[{at}].content[{index}].text", "is required")
+            content.append(Text(text, part.cache_control))
+        elif part.type == "image_url":
+            url = part.image_url.url if isinstance(part.image_url, _Source) else part.image_url
+            if not url:
+                raise invalid(f"messages[{at}].content[{index}].image_url", "needs a `url`")
+            content.append(reading.image_at(url, part.cache_control))
+        elif part.file is not None and part.file.file_data:
+            content.append(reading.file_at(part.file.file_data, part.file.filename))
+        elif part.type == "file":
+            reading.stored_file(image=False)
+        else:
+            reading.special(f"{part.type} content")
+    return content
+
+
+def _tools(declared: list[_Tool], reading: Reading) -> list[Tool]:
+    tools = []
+    for index, tool in enumerate(declared):
+        if function := tool.function:
+            schema = schemas.checked(function.parameters, f"tools[{index}].function.parameters")
+            tools.append(
+                Tool(function.name, function.description or "", schema, bool(function.strict))
+            )
+        elif custom := tool.custom:
+            tools.append(custom_tool(custom.name, custom.description or "", custom.format, None))
+        elif tool.type in ("function", "custom"):
+            raise invalid(f"tools[{index}].{tool.type}", "is required")
+        else:
+            reading.special(f"the hosted tool {tool.type}")
+    return tools
+
+
+def _choice(choice: Literal["auto", "none", "required"] | _Tool, reading: Reading) -> Choice | None:
+    if isinstance(choice, str):
+        return Choice(choice)
+    if named := choice.function or choice.custom:
+        return Choice("required", named.name)
+    reading.special(f"the tool choice {choice.type}")
+    return None
+
+
+def _output(form: _Format, reading: Reading) -> Output | None:
+    if form.type == "json_schema":
+        if form.json_schema is None:
+            raise invalid("response_format.json_schema", "is required")
+        schema = schemas.checked(form.json_schema.schema, "response_format.json_schema.schema")
+        return Output(schema, form.json_schema.name, bool(form.json_schema.strict))
+    if form.type not in ("text", "json_object"):
+        reading.special(f"the response format {form.type}")
+    return Output() if form.type == "json_object" else None

@@ -1,0 +1,120 @@
+"""Relays a Chat Completions reply, mending tool calls that a client could not put together."""
+
+import re
+
+from autovane_router.protocols import codec
+from autovane_router.protocols.chat.read_reply import ChatReader
+from autovane_router.protocols.chat.write_reply import DONE, REASONS, ChatSpeaker
+from autovane_router.protocols.client import ClientRequest
+from autovane_router.protocols.codec import Json
+from autovane_router.protocols.framing import data_event
+from autovane_router.protocols.reply import Block, Reply, new_id
+from autovane_router.protocols.target import Target
+from autovane_router.protocols.writer import STRING, Relay
+
+_END = rb'(?:,"obfuscation":"\w*+")?\}\n\n'
+
+
+class ChatRelay(ChatSpeaker, Relay):
+    # The later events of a run repeat the first byte for byte, but for their text.
+    plain_run = re.compile(
+        rb'(data: \{[^\n{]*+\{[^\n{]*+\{(?:"role": ?"assistant", ?)?"content": ?")(?!")%b'
+        rb'("[^\n]{0,200}?)%b(?P<plain>(?:\1%b\2%b)++)' % (STRING, _END, STRING, _END)
+    )
+    reader: ChatReader
+
+    def __init__(self, request: ClientRequest, target: Target, reply: Reply) -> None:
+        super().__init__(request, target, reply)
+        self.reader = ChatReader(reply, target.issuer)
+        self._announced = 0  # calls that the client has been told of
+        self._ids: set[str] = set()
+        self._last = b"{}"
+
+    def event(self, frame: bytes, data: bytes) -> bytes:
+        reader = self.reader
+        reader.event(data)
+        chunk = reader.chunk
+        if chunk is None:
+            return self._ending()
+        if not chunk.choices:
+            unasked = chunk.usage is not None and not self.request.conversation.wants_usage
+            return b"" if unasked else frame + b"\n\n"
+        self._last = data
+        if reader.touched or (reader.reason and self._announced):
+            mended = self._mended(data, "delta")
+            if mended is not None:
+                return data_event(mended)
+        return frame + b"\n\n"
+
+    def whole(self, body: bytes) -> bytes:
+        self.reader.whole(body)
+        mended = self._mended(body, "message") if self.reader.touched else None
+        return body if mended is None else codec.encode(mended)
+
+    def end(self) -> bytes:
+        self.reader.end()
+        return self._ending()
+
+    def _ending(self) -> bytes:
+        if self.reader.reason is not None:
+            return DONE
+        last = codec.decode(codec.OBJECT, self._last)
+        choice = {"index": 0, "delta": {}, "finish_reason": REASONS[self.reply.stop]}
+        return data_event(last | {"choices": [choice]}) + DONE
+
+    def _mended(self, data: bytes, field: str) -> Json | None:
+        """The payload with its calls put right, or None if they were."""
+        touched, self.reader.touched = iter(self.reader.touched), []
+        payload = codec.decode(codec.OBJECT, data)
+        before = codec.encode(payload)
+        for choice in payload["choices"]:
+            if choice.get("index") not in (0, None):
+                continue
+            calls = (choice.get(field) or {}).get("tool_calls") or []
+            for call, (position, block) in zip(calls, touched, strict=False):
+                self._mend_call(call, position, block, streamed=field == "delta")
+            if choice.get("finish_reason") and field == "delta":
+                if missing := self._missing_arguments():
+                    choice["delta"] = {**(choice.get("delta") or {}), "tool_calls": calls + missing}
+            if choice.get("finish_reason") == "stop" and not self._forced_by_name():
+                choice["finish_reason"] = "tool_calls"
+        return None if codec.encode(payload) == before else payload
+
+    def _mend_call(self, call: Json, position: int, block: Block, *, streamed: bool) -> None:
+        if streamed:
+            call["index"] = position
+        if position == self._announced:
+            self._announced += 1
+            if not block.id or block.id in self._ids:
+                block.id = new_id("call_")
+            self._ids.add(block.id)
+            call["id"] = block.id
+            call["type"] = call.get("type") or "function"
+        elif call.get("id"):
+            del call["id"]  # the SDKs would append a repeated id or name to the first
+        function = call.get("function")
+        if function is None:
+            block.pieces[:] = ["{}"]  # a custom call has no arguments to miss or to botch
+            return
+        if function.get("name"):
+            if block.complete:
+                del function["name"]
+            block.complete = True
+        if isinstance(function.get("arguments"), dict):
+            function["arguments"] = codec.encode(function["arguments"]).decode()
+            block.pieces[:] = [function["arguments"]]
+        elif not streamed and not block.pieces:
+            function["arguments"] = "{}"
+
+    def _missing_arguments(self) -> list[Json]:
+        missing = []
+        for position, call in enumerate(self.reply.calls):
+            if not call.pieces:
+                call.pieces.append("{}")
+                missing.append({"index": position, "function": {"arguments": "{}"}})
+        return missing
+
+    def _forced_by_name(self) -> bool:
+        """OpenAI itself says `stop` then."""
+        choice = self.request.conversation.choice
+        return choice is not None and choice.name is not None

@@ -1,0 +1,104 @@
+"""Writes a reply, or an error, for a Chat Completions client."""
+
+import time
+from typing import Final
+
+from autovane_router.protocols.chat.usage import write_usage
+from autovane_router.protocols.client import ClientRequest
+from autovane_router.protocols.codec import Json, encode
+from autovane_router.protocols.errors import RefusalError
+from autovane_router.protocols.framing import data_event
+from autovane_router.protocols.reply import Block, Reply, Stop, new_id
+from autovane_router.protocols.target import Target
+from autovane_router.protocols.tools import unwrap_input
+from autovane_router.protocols.writer import Speaker, Writer
+
+DONE: Final = b"data: [DONE]\n\n"
+REASONS: Final[dict[Stop | None, str]] = {
+    "end": "stop",
+    "sequence": "stop",
+    "length": "length",
+    "calls": "tool_calls",
+    "refusal": "content_filter",
+}
+_ERRORS: Final = {
+    401: ("authentication_error", "invalid_api_key"),
+    403: ("permission_error", None),
+    429: ("rate_limit_error", "rate_limit_exceeded"),
+}
+
+
+def error_body(refusal: RefusalError) -> bytes:
+    usual = "invalid_request_error" if refusal.status < 500 else "server_error"
+    kind, code = _ERRORS.get(refusal.status, (usual, None))
+    message = refusal.message.encode(errors="replace").decode()
+    error = {"message": message, "type": kind, "param": None, "code": refusal.code or code}
+    return encode({"error": error})
+
+
+class ChatSpeaker(Speaker):
+    def ping(self) -> bytes:
+        return b": ping\n\n"
+
+    def error(self, refusal: RefusalError) -> bytes:
+        return b"data: %b\n\n" % error_body(refusal)
+
+
+class ChatWriter(ChatSpeaker, Writer):
+    def __init__(self, request: ClientRequest, target: Target, reply: Reply) -> None:
+        super().__init__(request, target, reply)
+        self._head = {
+            "id": new_id("chatcmpl-"),
+            "object": "chat.completion.chunk" if request.stream else "chat.completion",
+            "created": int(time.time()),
+            "model": target.model,
+        }
+        self._call_index = -1
+
+    def opening(self) -> bytes:
+        return self._chunk({"role": "assistant", "content": ""})
+
+    def start(self, block: Block) -> bytes:
+        if block.kind != "call":
+            return b""
+        self._call_index += 1
+        return self._chunk({"tool_calls": [{"index": self._call_index, **_call(block, "")}]})
+
+    def delta(self, block: Block, text: str) -> bytes:
+        if block.kind != "call":
+            return self._chunk({"content" if block.kind == "text" else "reasoning_content": text})
+        more = {"custom": {"input": text}} if block.custom else {"function": {"arguments": text}}
+        return self._chunk({"tool_calls": [{"index": self._call_index, **more}]})
+
+    def close(self, block: Block) -> bytes:
+        return b""
+
+    def ending(self) -> bytes:
+        out = self._chunk({}, REASONS[self.reply.stop])
+        if self.request.conversation.wants_usage and (usage := write_usage(self.reply)):
+            out += data_event({**self._head, "choices": [], "usage": usage})
+        return out + DONE
+
+    def whole(self, blocks: list[Block]) -> bytes:
+        text = "".join([block.text for block in blocks if block.kind == "text"])
+        message: Json = {"role": "assistant", "content": text, "refusal": None}
+        if thought := "".join([block.text for block in blocks if block.kind == "thinking"]):
+            message["reasoning_content"] = thought
+        if calls := self.reply.calls:
+            message["content"] = text or None
+            message["tool_calls"] = [
+                _call(call, unwrap_input(call.arguments) if call.custom else call.arguments)
+                for call in calls
+            ]
+        reason = REASONS[self.reply.stop]
+        choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": reason}
+        return encode({**self._head, "choices": [choice], "usage": write_usage(self.reply)})
+
+    def _chunk(self, delta: Json, reason: str | None = None) -> bytes:
+        choice = {"index": 0, "delta": delta, "finish_reason": reason}
+        return data_event({**self._head, "choices": [choice]})
+
+
+def _call(block: Block, text: str) -> Json:
+    kind, field = ("custom", "input") if block.custom else ("function", "arguments")
+    return {"id": block.id, "type": kind, kind: {"name": block.name, field: text}}

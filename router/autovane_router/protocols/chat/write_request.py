@@ -1,0 +1,189 @@
+"""Writes a Chat Completions request for a provider."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from autovane_router.protocols import codec, schemas
+from autovane_router.protocols.client import ClientRequest
+from autovane_router.protocols.codec import Json
+from autovane_router.protocols.conversation import (
+    Conversation,
+    Entry,
+    Media,
+    Message,
+    Output,
+    Part,
+    Result,
+    Text,
+    Thinking,
+    joined_text,
+    result_text,
+    thinking_text,
+)
+from autovane_router.protocols.effort import effort_for
+from autovane_router.protocols.history import split_system
+from autovane_router.protocols.seals import UNSIGNED_CALL
+from autovane_router.protocols.target import Target
+from autovane_router.protocols.tools import Toolbox, arguments_text
+
+_NO_REASONING: Final = "(no reasoning recorded)"
+
+
+def write(request: ClientRequest, entries: list[Entry], target: Target, toolbox: Toolbox) -> Json:
+    conversation = request.conversation
+    system, rest = split_system(entries, late_system=target.late_system)
+    body: Json = {"model": target.model, "stream": request.stream}
+    if conversation.output is not None:
+        _ask_for_json(body, system, conversation.output, target)
+    body["messages"] = _messages(system, rest, target, toolbox)
+    if request.stream:
+        body["stream_options"] = {"include_usage": True}
+    if limit := target.limit(conversation.max_output):
+        body[target.limit_field or "max_tokens"] = limit
+    if conversation.tools:
+        _offer_tools(body, conversation, target, toolbox)
+    if target.sampling and conversation.temperature is not None:
+        body["temperature"] = conversation.temperature
+    if target.sampling and conversation.top_p is not None:
+        body["top_p"] = conversation.top_p
+    if 0 < len(conversation.stops) <= target.max_stops:
+        body["stop"] = conversation.stops
+    _ask_for_thinking(body, conversation, target)
+    ask_for_caching(body, request, target)
+    for name in target.refused_fields:
+        body.pop(name, None)
+    return body
+
+
+def ask_for_caching(body: Json, request: ClientRequest, target: Target) -> None:
+    """Claude behind OpenRouter caches only when asked, and OpenAI's clients never ask."""
+    if target.cache_markers and "cache" not in request.marks:
+        body.setdefault("cache_control", {"type": "ephemeral"})
+
+
+def _ask_for_json(body: Json, system: list[Text], output: Output, target: Target) -> None:
+    if output.schema is not None and target.json_schema:
+        form = schemas.openai_format(output, output.schema)
+        body["response_format"] = {"type": "json_schema", "json_schema": form}
+        return
+    if target.json_object:
+        body["response_format"] = {"type": "json_object"}
+    if output.schema is not None or not target.json_object:
+        system.append(Text(schemas.instruction(output)))
+
+
+def _ask_for_thinking(body: Json, conversation: Conversation, target: Target) -> None:
+    effort = effort_for(conversation, target)
+    if target.thinking_switch == "thinking":
+        # DeepSeek refuses a forced call while it thinks.
+        if conversation.thinking is False or conversation.forces_call:
+            body["thinking"] = {"type": "disabled"}
+            return
+    elif target.thinking_switch == "reasoning":
+        if effort and conversation.thinking is not False:
+            body["reasoning"] = {"effort": effort}
+        elif target.thinks and conversation.thinking:
+            body["reasoning"] = {"enabled": True}
+        return
+    if effort:
+        body["reasoning_effort"] = effort
+
+
+def _offer_tools(body: Json, conversation: Conversation, target: Target, toolbox: Toolbox) -> None:
+    chosen = toolbox.chosen(conversation)
+    functions = toolbox.declarations("parameters", only=None if target.named_choice else chosen)
+    for function in functions:
+        if toolbox.is_strict(function["name"]):
+            function["strict"] = True
+    body["tools"] = [{"type": "function", "function": function} for function in functions]
+    if chosen and target.named_choice:
+        body["tool_choice"] = {"type": "function", "function": {"name": chosen}}
+    elif conversation.choice is not None:
+        body["tool_choice"] = conversation.choice.mode
+    if conversation.parallel_calls is False:
+        body["parallel_tool_calls"] = False
+
+
+def _messages(
+    system: list[Text], entries: list[Entry], target: Target, toolbox: Toolbox
+) -> list[Json]:
+    messages = [{"role": "system", "content": _content(system, target)}] if system else []
+    user_parts: list[Part] = []  # many chat templates refuse two user messages in a row
+    for entry in entries:
+        if isinstance(entry, Message) and entry.role == "user":
+            user_parts += entry.parts
+            continue
+        if isinstance(entry, Message) and not entry.calls and not joined_text(entry.parts):
+            continue
+        if user_parts:
+            messages.append({"role": "user", "content": _content(user_parts, target)})
+            user_parts = []
+        message = write_entry(entry, target)
+        if isinstance(entry, Message) and entry.calls:
+            message["content"] = message["content"] or None
+            message["tool_calls"] = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {
+                        "name": toolbox.name(call.name, call.namespace),
+                        "arguments": arguments_text(call),
+                    },
+                }
+                for call in entry.calls
+            ]
+        if isinstance(entry, Message) and entry.role == "assistant":
+            replay_reasoning(message, entry, target)
+        messages.append(message)
+    if user_parts:
+        messages.append({"role": "user", "content": _content(user_parts, target)})
+    return messages
+
+
+def write_entry(entry: Entry, target: Target) -> Json:
+    """One message, without its calls or its reasoning."""
+    if isinstance(entry, Result):
+        content = _content([Text(result_text(entry), entry.cache)], target)
+        return {"role": "tool", "tool_call_id": entry.id, "content": content}
+    if entry.role == "assistant":
+        return {"role": "assistant", "content": joined_text(entry.parts)}
+    return {"role": entry.role, "content": _content(entry.parts, target)}
+
+
+def replay_reasoning(message: Json, entry: Message, target: Target) -> None:
+    """Adds what the provider needs back of an assistant message, where it is missing."""
+    if target.signs_calls:
+        for call in message.get("tool_calls") or ():
+            call.setdefault("extra_content", {"google": {"thought_signature": UNSIGNED_CALL}})
+    field = target.reasoning_field
+    if field is None or not (entry.parts or target.needs_reasoning):
+        return
+    text = thinking_text(entry.parts) or (_NO_REASONING if target.needs_reasoning else "")
+    if text and not message.get(field):
+        message[field] = text
+    for part in entry.parts:
+        if type(part) is Thinking and part.seal is not None:
+            message["reasoning_details"] = codec.OBJECTS.decode(part.seal.data)
+
+
+def _content(parts: Sequence[Part], target: Target) -> str | list[Json]:
+    """A plain string where that loses nothing, since some hosts take nothing else."""
+    marks = target.cache_markers
+    for part in parts:
+        if type(part) is Media or (marks and type(part) is Text and part.cache):
+            return [_part(p, marks) for p in parts if not isinstance(p, Thinking)]
+    return joined_text(parts)
+
+
+def _part(part: Text | Media, marks: bool) -> Json:
+    written: Json
+    if isinstance(part, Text):
+        written = {"type": "text", "text": part.text}
+    elif part.is_image:
+        written = {"type": "image_url", "image_url": {"url": part.as_url}}
+    else:
+        file = {"filename": part.name or "document.pdf", "file_data": part.as_url}
+        written = {"type": "file", "file": file}
+    if marks and part.cache:
+        written["cache_control"] = part.cache
+    return written

@@ -1,0 +1,182 @@
+"""A client's parsed request, and what the three request readers share."""
+
+import mimetypes
+from collections.abc import Iterator
+from typing import Final, TypeVar, get_args
+
+from msgspec import DecodeError, Raw, Struct, json
+
+from autovane_router.config.settings import Kind
+from autovane_router.protocols import codec
+from autovane_router.protocols.codec import Json
+from autovane_router.protocols.conversation import Conversation, Media, Result, Text, joined_text
+from autovane_router.protocols.request import Glimpse, Special, Wire
+
+T = TypeVar("T")
+
+_NATIVE_KINDS: Final[dict[Wire, frozenset[Kind]]] = {
+    "chat": frozenset({"openai-compatible", "azure", "openrouter"}),
+    "responses": frozenset({"openai"}),
+    "messages": frozenset({"anthropic"}),
+}
+_ALL_BUT_OLLAMA: Final[frozenset[Kind]] = frozenset(get_args(Kind)) - {"ollama"}
+_FETCH_DOCUMENTS: Final[frozenset[Kind]] = frozenset(
+    {"anthropic", "openai", "gemini", "openrouter"}
+)
+_CHECKED_PIECEWISE: Final = frozenset({"messages", "input", "tools", "system", "instructions"})
+_MOST_SPECIALS: Final = 16
+_BYTES_PER_TOKEN: Final = 4
+_IMAGE_TOKENS: Final = 1500
+_DOCUMENT_BYTES_PER_TOKEN: Final = 40
+_GLIMPSE_CHARS: Final = 400
+
+PDF: Final = "application/pdf"
+# Claude Code's first system block. It is addressed to Anthropic, and may differ on each request.
+BILLING_LINE: Final = "x-anthropic-billing-header:"
+
+
+class ClientRequest(Struct, kw_only=True):
+    wire: Wire
+    fields: dict[str, Raw]  # the body as it came, for a provider of the same format
+    conversation: Conversation
+    marks: set[str]  # what the reader saw that some providers of the same format refuse
+    model: str
+    stream: bool
+    tokens: int
+    max_output: int | None
+    message_count: int
+    tool_count: int
+    has_images: bool
+    structured: bool
+    specials: tuple[Special, ...]
+
+    def system_start(self) -> str:
+        for entry in self.conversation.entries:
+            if isinstance(entry, Result) or entry.role != "system":
+                break
+            for part in entry.parts:
+                if type(part) is Text and part.text:
+                    return part.text[:_GLIMPSE_CHARS]
+        return ""
+
+    def newest_first(self, *, tool_text: int) -> Iterator[Glimpse]:
+        for entry in reversed(self.conversation.entries):
+            if isinstance(entry, Result):
+                tool_text -= 1
+                texts = _ends(joined_text(entry.parts)) if tool_text >= 0 else ()
+                yield Glimpse("tool", texts, entry.failed)
+            elif entry.role == "user":
+                yield Glimpse("user", tuple([p.text for p in entry.parts if type(p) is Text]))
+            else:
+                yield Glimpse(entry.role)
+
+
+def _ends(text: str) -> tuple[str, ...]:
+    if len(text) <= 2 * _GLIMPSE_CHARS:
+        return (text,)
+    return text[:_GLIMPSE_CHARS], text[-_GLIMPSE_CHARS:]
+
+
+class Reading:
+    """Collects what a reader notices on its one walk through a body."""
+
+    __slots__ = ("_fields", "_has_images", "_size", "_specials", "_wire", "marks")
+
+    def __init__(self, wire: Wire) -> None:
+        self._wire: Wire = wire
+        self._specials: dict[str, Special] = {}
+        self._has_images = False
+        self.marks: set[str] = set()
+
+    def decode(self, decoder: json.Decoder[T], body: bytes) -> T:
+        try:
+            try:
+                self._fields = codec.FIELDS.decode(body)
+            except DecodeError:
+                body = codec.mend(body)
+                self._fields = codec.FIELDS.decode(body)
+            decoded = decoder.decode(body)
+        except codec.UNREADABLE as error:
+            raise codec.unreadable_request(error) from None
+        self._size = len(body)
+        if self._size > 2 * codec.MAX_DEPTH:
+            for name in self._fields.keys() - _CHECKED_PIECEWISE:
+                codec.check_depth(self._fields[name], name)
+        return decoded
+
+    def special(self, name: str, kinds: frozenset[Kind] | None = None) -> None:
+        """Unless `kinds` says otherwise, only providers of the client's own format can serve it."""
+        if len(self._specials) < _MOST_SPECIALS:
+            self._specials[name] = Special(name[:100], kinds or _NATIVE_KINDS[self._wire])
+
+    def special_fields(self, body: Struct, names: tuple[str, ...]) -> None:
+        for name in names:
+            if getattr(body, name):
+                self.special(f"the field {name}")
+
+    def stored_file(self, *, image: bool) -> None:
+        self._has_images |= image
+        self.special("files given by id")
+
+    def uncounted(self, opaque: str) -> None:
+        self._size -= len(opaque)
+
+    def media(self, media: Media) -> Media:
+        self.uncounted(media.data)
+        if media.is_image:
+            self._has_images = True
+            self._size += _IMAGE_TOKENS * _BYTES_PER_TOKEN
+            if media.url:
+                self.special("images given by URL", _ALL_BUT_OLLAMA)
+            return media
+        self._size += len(media.data) * _BYTES_PER_TOKEN // _DOCUMENT_BYTES_PER_TOKEN
+        if media.media_type != PDF:
+            self.special(f"{media.media_type} files")
+        elif media.url:
+            self.special("documents given by URL", _FETCH_DOCUMENTS)
+        else:
+            self.special("PDF documents", _ALL_BUT_OLLAMA)
+        return media
+
+    def image_at(self, url: str, cache: Json | None = None) -> Media:
+        if url.startswith("data:"):
+            return self._inline(url, "image/png", None, cache)
+        guessed = mimetypes.types_map.get("." + url.partition("?")[0].rpartition(".")[2], "")
+        media_type = guessed if guessed.startswith("image/") else "image/jpeg"
+        return self.media(Media(media_type, url=url, cache=cache))
+
+    def file_at(self, source: str, name: str | None) -> Media:
+        if source.startswith("data:"):
+            return self._inline(source, PDF, name, None)
+        if source.startswith(("http://", "https://")):
+            return self.media(Media(PDF, url=source, name=name))
+        return self.media(Media(PDF, source, name=name))
+
+    def _inline(self, url: str, usual_type: str, name: str | None, cache: Json | None) -> Media:
+        head, _, data = url.partition(",")
+        if not head.endswith(";base64"):
+            self.special("data URLs that are not base64")
+        media_type = head[5:].partition(";")[0].lower().replace("image/jpg", "image/jpeg")
+        return self.media(Media(media_type or usual_type, data, name=name, cache=cache))
+
+    def request(
+        self, conversation: Conversation, model: str, stream: bool | None, messages: int, tools: int
+    ) -> ClientRequest:
+        if conversation.max_output is not None and conversation.max_output <= 0:
+            conversation.max_output = None  # local servers read -1 as no limit
+        output = conversation.output
+        return ClientRequest(
+            wire=self._wire,
+            fields=self._fields,
+            conversation=conversation,
+            marks=self.marks,
+            model=model,
+            stream=bool(stream),
+            tokens=max(1, self._size // _BYTES_PER_TOKEN),
+            max_output=conversation.max_output,
+            message_count=messages,
+            tool_count=tools,
+            has_images=self._has_images,
+            structured=output is not None and output.schema is not None,
+            specials=tuple(self._specials.values()),
+        )

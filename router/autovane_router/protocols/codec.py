@@ -1,0 +1,85 @@
+"""JSON as the wire formats need it: tolerant of cut emoji, bounded in depth."""
+
+import re
+from itertools import accumulate
+from typing import Annotated, Any, Final, TypeVar
+
+from msgspec import DecodeError, Meta, Raw, json
+
+from autovane_router.protocols.errors import RefusalError
+
+T = TypeVar("T")
+Json = dict[str, Any]
+Count = Annotated[int, Meta(ge=0, le=2**48)] | None
+
+MAX_DEPTH: Final = 256
+UNREADABLE: Final = (DecodeError, UnicodeError, RecursionError)
+ABSENT: Final = Raw(b"null")
+
+encode: Final = json.Encoder().encode
+FIELDS: Final = json.Decoder(dict[str, Raw])
+OBJECT: Final = json.Decoder(Json)
+OBJECTS: Final = json.Decoder(list[Json])
+STRINGS: Final = json.Decoder(list[str])
+
+# An escaped backslash and a whole pair are matched only so that they are stepped over.
+_SURROGATE = re.compile(
+    rb"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F][0-9a-fA-F]{2})"
+)
+_ALL_BUT_BRACKETS = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[^"\[\]{}]++')
+
+
+def mend(data: bytes) -> bytes:
+    """Drops a BOM, and turns the half emoji that a client's cut left into U+FFFD."""
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    return _SURROGATE.sub(lambda found: rb"\ufffd" if found[1] else found[0], data)
+
+
+def decode(decoder: json.Decoder[T], data: bytes) -> T:
+    try:
+        return decoder.decode(data)
+    except DecodeError:
+        return decoder.decode(mend(data))
+
+
+def is_object(text: str) -> bool:
+    try:
+        decode(FIELDS, text.encode())
+    except UNREADABLE:
+        return False
+    return True
+
+
+def text_of(raw: Raw) -> str:
+    return str(raw, "utf-8")
+
+
+def without_none(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def check_depth(raw: Raw, field: str) -> None:
+    """Costs next to nothing unless the value has enough brackets to be too deep."""
+    if len(raw) <= 2 * MAX_DEPTH:
+        return
+    data = bytes(raw)
+    if data.count(b"{") + data.count(b"[") > MAX_DEPTH:
+        brackets = _ALL_BUT_BRACKETS.sub(b"", data)
+        if any(d > MAX_DEPTH for d in accumulate(1 if b in b"[{" else -1 for b in brackets)):
+            raise too_deep(f"`{field[:80]}`")
+
+
+def too_deep(what: str) -> RefusalError:
+    return RefusalError(400, f"{what} is nested more than {MAX_DEPTH} levels deep.")
+
+
+def invalid(field: str, problem: str) -> RefusalError:
+    return RefusalError(400, f"Invalid request: `{field}` {problem}.")
+
+
+def unreadable_request(error: Exception) -> RefusalError:
+    if isinstance(error, RecursionError):
+        return too_deep("The request")
+    if isinstance(error, UnicodeError):
+        return RefusalError(400, "Invalid request: the body is not UTF-8.")
+    return RefusalError(400, f"Invalid request: {str(error).replace('`$.', '`')[:300]}.")

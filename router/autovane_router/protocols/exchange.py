@@ -1,0 +1,32 @@
+"""Opens an exchange: a pass-through when the two formats are the same, else a translation."""
+
+from collections.abc import Mapping
+from typing import Final
+
+from autovane_router.protocols import codec
+from autovane_router.protocols.attempt import Exchange
+from autovane_router.protocols.client import ClientRequest
+from autovane_router.protocols.errors import ProviderError
+from autovane_router.protocols.formats import CLIENT_FORMATS
+from autovane_router.protocols.passthrough import PassThrough
+from autovane_router.protocols.target import Target
+from autovane_router.protocols.translation import Translation
+
+__all__ = ["Exchange", "open_exchange"]
+
+_BY_WIRE: Final = {client.wire: client for client in CLIENT_FORMATS.values()}
+
+
+def open_exchange(
+    request: ClientRequest, target: Target, client_headers: Mapping[str, str]
+) -> Exchange:
+    for special in request.specials:
+        if target.kind not in special.kinds:
+            raise ProviderError("unsupported", f"This model does not support {special.name}.")
+    client = _BY_WIRE[request.wire]
+    try:
+        if request.wire == target.wire:
+            return PassThrough(request, target, client, client_headers)
+        return Translation(request, target, client)
+    except codec.UNREADABLE as error:
+        raise codec.unreadable_request(error) from None

@@ -1,0 +1,1 @@
+"""Ollama's /api/chat, which only providers speak."""

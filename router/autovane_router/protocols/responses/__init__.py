@@ -1,0 +1,1 @@
+"""OpenAI Responses, as a client speaks it and as a provider does."""

@@ -1,0 +1,157 @@
+"""Reads a provider's Responses reply, streamed or whole."""
+
+from typing import Any, Final
+
+from msgspec import Struct, json
+
+from autovane_router.protocols import codec
+from autovane_router.protocols.chat.usage import Details, record
+from autovane_router.protocols.codec import Count
+from autovane_router.protocols.conversation import Seal
+from autovane_router.protocols.faults import fault_in_reply, stray_fault
+from autovane_router.protocols.reply import Block, Reader, Reply
+
+_TEXT: Final = ("response.output_text.delta", "response.refusal.delta")
+_THINKING: Final = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
+_ENDINGS: Final = ("response.completed", "response.incomplete", "response.failed")
+
+
+class _Part(Struct, gc=False):
+    text: str | None = None
+    refusal: str | None = None
+
+
+class _Item(Struct, gc=False):
+    type: str = ""
+    id: str | None = None
+    call_id: str | None = None
+    name: str | None = None
+    arguments: Any = None
+    content: list[_Part] | str | None = None
+    summary: list[_Part] | None = None
+    encrypted_content: str | None = None
+
+
+class _Counts(Struct, gc=False):
+    input_tokens: Count = None
+    output_tokens: Count = None
+    input_tokens_details: Details | None = None
+    output_tokens_details: Details | None = None
+
+
+class _Incomplete(Struct, gc=False):
+    reason: str | None = None
+
+
+class _Response(Struct, gc=False):
+    id: str | None = None
+    status: str | None = None
+    output: list[_Item] | None = None
+    usage: _Counts | None = None
+    incomplete_details: _Incomplete | None = None
+    error: Any = None
+
+
+class _Event(Struct, gc=False):
+    type: str = ""
+    delta: Any = None
+    output_index: int = 0
+    summary_index: int = 0
+    sequence_number: int = 0
+    item: _Item | None = None
+    response: _Response | None = None
+    error: Any = None
+
+
+_EVENT: Final = json.Decoder(_Event, strict=False)
+_RESPONSE: Final = json.Decoder(_Response, strict=False)
+
+
+class ResponsesReader(Reader):
+    def __init__(self, reply: Reply, issuer: str) -> None:
+        super().__init__(reply, issuer)
+        self.response_id: str | None = None
+        self.sequence = 0
+        self.final_seals: list[Seal] = []  # encrypted anew in the last event
+        self._calls: dict[int, Block] = {}
+        self._streamed: set[int] = set()  # items whose text came as deltas
+        self._finished: set[int] = set()
+
+    def event(self, data: bytes) -> None:
+        event = codec.decode(_EVENT, data)
+        kind, index, delta = event.type, event.output_index, event.delta
+        self.sequence = event.sequence_number
+        if delta and isinstance(delta, str):
+            self._streamed.add(index)
+            if kind in _TEXT:
+                self.reply.text(delta)
+            elif kind in _THINKING:
+                self.reply.thinking(delta)
+            elif kind == "response.function_call_arguments.delta" and index in self._calls:
+                self._calls[index].pieces.append(delta)
+        elif kind == "response.output_item.added" and event.item is not None:
+            self._start(event.item, index)
+        elif kind == "response.output_item.done" and event.item is not None:
+            self._complete(event.item, index)
+        elif kind == "response.reasoning_summary_part.added" and event.summary_index:
+            self.reply.thinking("\n\n")
+        elif kind in _ENDINGS:
+            self._finish(event.response or _Response(), kind.removeprefix("response."))
+        elif kind == "error" or event.error:
+            raise fault_in_reply(event.error or codec.decode(codec.OBJECT, data))
+        elif event.response is not None:
+            self.response_id = event.response.id
+
+    def whole(self, body: bytes) -> None:
+        response = codec.decode(_RESPONSE, body)
+        if response.output is None:
+            raise stray_fault(body)
+        if response.status in ("queued", "in_progress"):
+            self.reply.started = True  # a background response, which only passes through
+        self._finish(response, response.status)
+
+    def _start(self, item: _Item, index: int) -> None:
+        if item.type == "function_call":
+            self._calls[index] = self.reply.call(item.call_id or "", item.name or "")
+        elif item.type not in ("message", "reasoning"):
+            self.reply.started = True
+
+    def _complete(self, item: _Item, index: int) -> None:
+        """Some servers send no deltas, so a finished item supplies whatever has not come."""
+        self._finished.add(index)
+        if index not in self._calls:
+            self._start(item, index)
+        parts = [_Part(item.content)] if isinstance(item.content, str) else item.content or []
+        unsent = index not in self._streamed
+        if call := self._calls.pop(index, None):
+            call.name, call.id = call.name or item.name or "", call.id or item.call_id or ""
+            if not call.pieces and isinstance(item.arguments, str):
+                call.pieces.append(item.arguments)
+            call.complete = True
+        elif item.type == "reasoning":
+            if unsent and (text := "\n\n".join([p.text or "" for p in item.summary or parts])):
+                self.reply.thinking(text)
+            if item.encrypted_content:
+                self.reply.seal(self._seal(item))
+        elif unsent and (text := "".join([p.text or p.refusal or "" for p in parts])):
+            self.reply.text(text)
+
+    def _seal(self, item: _Item) -> Seal:
+        return Seal("responses", item.encrypted_content or "", item.id or "", self.issuer)
+
+    def _finish(self, response: _Response, status: str | None) -> None:
+        if counts := response.usage:
+            cache, use = counts.input_tokens_details, counts.output_tokens_details
+            record(self.reply, counts.input_tokens, counts.output_tokens, cache, use)
+        if status in ("failed", "cancelled") or response.error:
+            raise fault_in_reply(response.error)
+        for index, item in enumerate(response.output or ()):
+            if item.type == "reasoning":
+                self.final_seals.append(self._seal(item))
+            if index not in self._finished:
+                self._complete(item, index)
+        reason = response.incomplete_details.reason if response.incomplete_details else None
+        if status == "incomplete":
+            self.reply.finish("refusal" if reason == "content_filter" else "length")
+        else:
+            self.reply.finish("end")

@@ -1,0 +1,91 @@
+"""JSON Schemas of tools and replies, and the little that vendors need changed in them."""
+
+from collections.abc import Iterator
+from typing import Any, Final
+
+from msgspec import Raw
+
+from autovane_router.protocols import codec
+from autovane_router.protocols.codec import Json
+from autovane_router.protocols.conversation import Output
+
+NO_ARGUMENTS: Final = Raw(b'{"type":"object","properties":{}}')
+
+_BY_NAME: Final = ("properties", "$defs", "definitions")
+_NESTED: Final = ("items", "prefixItems", "anyOf", "allOf", "oneOf")
+# Anthropic's structured output refuses these; its own SDKs move them into the description too.
+_BOUNDS: Final = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
+)
+
+
+def checked(schema: Raw, field: str) -> Raw:
+    """The schema as a reader takes it from a client; none at all means no arguments."""
+    if memoryview(schema)[:1] != b"{":
+        if schema == codec.ABSENT:
+            return NO_ARGUMENTS
+        raise codec.invalid(field, "must be a JSON Schema object")
+    codec.check_depth(schema, field)
+    return schema
+
+
+def for_arguments(schema: Raw) -> Json:
+    """Vendors want the root to say that it is an object, and Gemini wants no `$schema`."""
+    root: Json = codec.FIELDS.decode(schema)
+    root.pop("$schema", None)
+    root.setdefault("type", "object")
+    root.setdefault("properties", {})
+    return root
+
+
+def is_strict(schema: Raw) -> bool:
+    """Whether OpenAI's strict mode takes it: every object closed, every property required."""
+    for node in _objects(codec.OBJECT.decode(schema)):
+        properties, required = node.get("properties", {}), node.get("required", [])
+        if not (isinstance(properties, dict) and isinstance(required, list)):
+            return False
+        if node.get("additionalProperties") is not False or len(required) != len(properties):
+            return False
+    return True
+
+
+def closed(schema: Raw) -> Json:
+    """The schema in the subset that Anthropic's structured output takes."""
+    root = codec.OBJECT.decode(schema)
+    for node in _objects(root):
+        node["additionalProperties"] = False
+    for node in _nodes(root):
+        if bounds := {key: node.pop(key) for key in _BOUNDS if key in node}:
+            note = codec.encode(bounds).decode()
+            node["description"] = f"{node.get('description', '')} {note}".lstrip()
+    return root
+
+
+def openai_format(output: Output, schema: Raw) -> Json:
+    return {"name": output.name, "schema": schema, "strict": output.strict and is_strict(schema)}
+
+
+def instruction(output: Output) -> str:
+    """For a provider that has no field for the wish."""
+    wish = "Reply with one JSON object and nothing else."
+    if output.schema is None:
+        return wish
+    return f"{wish} It must fit this JSON Schema: {codec.text_of(output.schema)}"
+
+
+def _objects(root: Json) -> Iterator[Json]:
+    return (n for n in _nodes(root) if n.get("type") == "object" or "properties" in n)
+
+
+def _nodes(root: Json) -> Iterator[Json]:
+    """Every subschema. Property names are never taken for keywords."""
+    pending: list[Any] = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, list):
+            pending += node
+        elif isinstance(node, dict):
+            yield node
+            pending += [node[key] for key in _NESTED if key in node]
+            pending += [[*node[k].values()] for k in _BY_NAME if isinstance(node.get(k), dict)]

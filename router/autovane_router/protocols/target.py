@@ -1,0 +1,56 @@
+"""One model at one provider, with what it accepts. providers/dialects.py fills it in."""
+
+import re
+from typing import Final, Literal
+
+from msgspec import Struct
+
+from autovane_router.config.settings import Kind
+from autovane_router.protocols.request import Wire
+
+ThinkingMode = Literal["adaptive", "budget"]
+
+EFFORTS: Final = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+USUAL_EFFORTS: Final = ("low", "medium", "high")
+
+
+class Target(Struct, frozen=True, kw_only=True):
+    wire: Wire
+    kind: Kind
+    provider: str
+    model: str  # the provider's own id
+    issuer: str  # stands for this provider in seals
+    context: int | None = None
+    max_output: int | None = None
+
+    # History
+    call_id: re.Pattern[str] = re.compile(r".{1,40}")
+    tool_name: re.Pattern[str] = re.compile(r"[A-Za-z0-9_-]{1,64}")
+    developer_role: bool = False
+    late_system: bool = False  # takes system messages after the first user message
+    user_after_result: bool = True
+    reasoning_field: str | None = "reasoning_content"  # None: refuses replayed reasoning
+    needs_reasoning: bool = False  # every tool-calling turn must bring its reasoning back
+    signs_calls: bool = False  # every replayed call needs a Gemini thought signature
+    cache_markers: bool = False
+
+    # Thinking
+    thinks: bool = False
+    takes_effort: bool = False
+    efforts: tuple[str, ...] | None = None  # None: not known, so a client's own value stands
+    thinking_modes: tuple[ThinkingMode, ...] | None = None  # preferred first; None: not known
+    always_thinks: bool = False
+    thinking_switch: Literal["reasoning", "thinking"] | None = None  # a Chat host's own field
+
+    # Other fields
+    limit_field: str | None = None  # None: either name for the output limit will do
+    sampling: bool = True
+    max_stops: int = 4
+    forced_choice: bool = True
+    named_choice: bool = True
+    json_schema: bool = True
+    json_object: bool = True
+    refused_fields: frozenset[str] = frozenset()
+
+    def limit(self, asked: int | None) -> int | None:
+        return min(asked, self.max_output) if asked and self.max_output else asked

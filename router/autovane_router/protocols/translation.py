@@ -1,0 +1,148 @@
+"""An exchange between two formats, by way of the neutral conversation and reply."""
+
+import re
+from typing import Final
+
+from autovane_router.protocols import codec
+from autovane_router.protocols.attempt import Exchange
+from autovane_router.protocols.client import ClientRequest
+from autovane_router.protocols.errors import ProviderError
+from autovane_router.protocols.formats import PROVIDER_FORMATS, ClientFormat
+from autovane_router.protocols.framing import Framer, event_data
+from autovane_router.protocols.history import repair
+from autovane_router.protocols.reply import Block, Reply, new_id
+from autovane_router.protocols.stops import StoppingReply
+from autovane_router.protocols.target import Target
+from autovane_router.protocols.tools import Toolbox, unwrap_input
+from autovane_router.protocols.writer import Writer
+
+_PLAIN_ID: Final = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+class Translation(Exchange):
+    _speaker: Writer
+
+    def __init__(self, request: ClientRequest, target: Target, client: ClientFormat) -> None:
+        conversation = request.conversation
+        provider = PROVIDER_FORMATS[target.wire]
+        stops = conversation.stops
+        self._request = request
+        self._target = target
+        self._reply = StoppingReply(stops) if len(stops) > target.max_stops else Reply()
+        self._reader = provider.reader(self._reply, target.issuer)
+        self._speaker = client.writer(request, target, self._reply)
+        self._framer = Framer(provider.separator)
+        self._toolbox = Toolbox(conversation.tools, target)
+        self._entries = repair(conversation, target, keep_unsealed=target.needs_reasoning)
+        self.body = codec.encode(provider.write(request, self._entries, target, self._toolbox))
+        self.headers = {}
+
+        self._opened = False
+        self._cursor = 0  # the first block that is not closed yet
+        self._sent: int | None = None  # how many of its pieces are out; None: not started
+        self._unfinished: Block | None = None
+        self._taken_ids: set[str] | None = None
+
+    def _read(self, frames: bytes) -> None:
+        reply, read = self._reply, self._reader.event
+        lines = self._framer.separator == b"\n"
+        for frame in frames.split(self._framer.separator):
+            if data := frame.strip() if lines else event_data(frame):
+                read(data)
+                if reply.done:
+                    self._check_calls()
+                    return
+
+    def _end(self) -> None:
+        self._reader.end()
+        self._check_calls()
+
+    def _check_calls(self) -> None:
+        if any(not call.name for call in self._reply.calls):
+            self._reply.done = False
+            raise ProviderError("failed", "The provider sent a tool call with no name.")
+
+    def _flowing(self) -> bool:
+        reply = self._reply
+        if self._opened or reply.done:
+            return True
+        return any(self._ready(block) and self._shown(block) for block in reply.blocks[-2:])
+
+    def _release(self) -> bytes:
+        """Writes the blocks strictly one after another, however the provider interleaved them."""
+        writer, reply = self._speaker, self._reply
+        out = [] if self._opened else [writer.opening()]
+        self._opened = True
+        while self._cursor < len(reply.blocks):
+            block = reply.blocks[self._cursor]
+            over = self._is_over(block)
+            if self._sent is not None or self._shown(block):
+                if not (over or self._ready(block)):
+                    break
+                out.append(self._write(block, over))
+            if not over:
+                break
+            self._cursor += 1
+            self._sent = None
+        if reply.done:
+            self._keep_thinking()
+            out.append(writer.ending())
+        return b"".join(out)
+
+    def _write(self, block: Block, over: bool) -> bytes:
+        writer, out = self._speaker, b""
+        if self._sent is None:
+            if block.kind == "call":
+                self._identify(block)
+            out, self._sent = writer.start(block), 0
+        if block.custom:
+            text = unwrap_input(block.arguments) if over else ""
+        else:
+            text = "".join(block.pieces[self._sent :])
+            self._sent = len(block.pieces)
+            if over and block.kind == "call" and not block.text.strip():
+                text += "{}"
+        if text:
+            out += writer.delta(block, text)
+        return out + writer.close(block) if over else out
+
+    def _is_over(self, block: Block) -> bool:
+        reply = self._reply
+        if reply.done or block.seal is not None:
+            return True
+        followed = block is not reply.blocks[-1]
+        if block.kind != "call":
+            return followed
+        if not block.name:
+            return False
+        if followed and not block.complete and block is not self._unfinished:
+            # Checked once only. If its fragments interleave with others', those wait for the end.
+            self._unfinished = block
+            block.complete = codec.is_object(block.text)
+        return block.complete
+
+    def _ready(self, block: Block) -> bool:
+        return block.kind != "call" or bool(block.name)
+
+    def _shown(self, block: Block) -> bool:
+        return block.kind != "thinking" or self._speaker.shows(block)
+
+    def _identify(self, call: Block) -> None:
+        """Gives a call the client's name for its tool, and an id unique in the conversation."""
+        call.tool = self._toolbox.find(call.name)
+        if call.tool is not None:
+            call.name = call.tool.name
+        if self._taken_ids is None:
+            self._taken_ids = self._request.conversation.call_ids()
+        if call.id in self._taken_ids or not _PLAIN_ID.fullmatch(call.id):
+            call.id = new_id("call_")
+        self._taken_ids.add(call.id)
+
+    def _convert(self, body: bytes) -> bytes:
+        self._reader.whole(body)
+        if calls := self._reply.calls:
+            self._check_calls()
+            for call in calls:
+                self._identify(call)
+            self._keep_thinking()
+        return self._speaker.whole([block for block in self._reply.blocks if self._shown(block)])

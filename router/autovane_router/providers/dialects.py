@@ -1,0 +1,178 @@
+"""What each provider and model family accepts, as data. Each quirk names its source."""
+
+import re
+from typing import Any, Final
+from urllib.parse import urlsplit
+from zlib import crc32
+
+from autovane_router.config.settings import Kind, Model, Provider
+from autovane_router.protocols.target import USUAL_EFFORTS, Target
+
+Quirks = dict[str, Any]  # fields of Target
+
+_ANTHROPIC_ID: Final = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+# openai-python, types/chat/completion_create_params.py: `max_tokens` is deprecated, and refused
+# by reasoning models. Assistant messages have no field for reasoning.
+_OPENAI_CHAT: Final[Quirks] = {
+    "limit_field": "max_completion_tokens",
+    "developer_role": True,
+    "late_system": True,
+    "reasoning_field": None,
+}
+
+_KINDS: Final[dict[Kind, Quirks]] = {
+    "openai-compatible": {"wire": "chat"},
+    "azure": {"wire": "chat", **_OPENAI_CHAT},
+    # openrouter.ai/docs, "Reasoning tokens": one `reasoning` object for every vendor.
+    "openrouter": {
+        "wire": "chat",
+        "developer_role": True,
+        "reasoning_field": "reasoning",
+        "thinking_switch": "reasoning",
+    },
+    # openai-python, types/responses: there is no `stop`, and a call id has at most 64 characters.
+    "openai": {"wire": "responses", "call_id": re.compile(r".{1,64}"), "max_stops": 0},
+    # anthropic-sdk-python, types/message_param.py; the patterns are from the API's own refusals.
+    "anthropic": {
+        "wire": "messages",
+        "call_id": re.compile(r"[A-Za-z0-9_-]+"),
+        "tool_name": re.compile(r"[A-Za-z0-9_-]{1,128}"),
+        "late_system": True,
+        "max_stops": 64,
+    },
+    # python-genai, types.py: FunctionDeclaration.name and GenerationConfig.stop_sequences.
+    "gemini": {
+        "wire": "gemini",
+        "tool_name": re.compile(r"[A-Za-z_][A-Za-z0-9_.:-]{0,63}"),
+        "max_stops": 5,
+    },
+    "ollama": {"wire": "ollama", "max_stops": 64},
+}
+
+# Servers of the kind openai-compatible, by preset.
+_PRESETS: Final[dict[str, Quirks]] = {
+    "openai": _OPENAI_CHAT,
+    # api-docs.deepseek.com, "Thinking Mode" and "JSON Output".
+    "deepseek": {
+        "needs_reasoning": True,
+        "thinking_switch": "thinking",
+        "limit_field": "max_tokens",
+        "json_schema": False,
+        "max_stops": 16,
+    },
+    # console.groq.com/docs/openai; it also refuses message properties that it does not know.
+    "groq": {
+        "reasoning_field": None,
+        "refused_fields": frozenset({"logit_bias", "store", "prompt_cache_key", "verbosity"}),
+    },
+    # mistral-common, protocol/instruct/validator.py: ids and the order of roles. The API answers
+    # 422 to a field that it does not know, and sends usage without being asked.
+    "mistral": {
+        "call_id": re.compile(r"[A-Za-z0-9]{9}"),
+        "user_after_result": False,
+        "reasoning_field": None,
+        "limit_field": "max_tokens",
+        "refused_fields": frozenset({"stream_options", "store", "user", "seed", "verbosity"}),
+    },
+    # llama.cpp, common/chat.cpp: `tool_choice` is one of three words.
+    "llama.cpp": {"named_choice": False, "max_stops": 64},
+    # LM Studio's own refusals: "Invalid tool_choice type" and "must be 'json_schema' or 'text'".
+    "lmstudio": {"named_choice": False, "json_object": False, "limit_field": "max_tokens"},
+    # ai.google.dev/gemini-api/docs/thought-signatures, on the OpenAI-compatible endpoint.
+    "gemini": {"signs_calls": True, "reasoning_field": None},
+}
+_HOSTS: Final = {
+    "api.openai.com": "openai",
+    "api.deepseek.com": "deepseek",
+    "api.groq.com": "groq",
+    "api.mistral.ai": "mistral",
+    "codestral.mistral.ai": "mistral",
+    "generativelanguage.googleapis.com": "gemini",
+}
+# The default ports of local servers. Their quirks are harmless to any other server found there.
+_PORTS: Final = {"localhost:1234": "lmstudio", "localhost:8080": "llama.cpp"}
+
+# The model families below follow pydantic-ai's profiles (openai.py, anthropic.py, google.py),
+# which are checked against the live APIs. In each table every matching row applies, in order.
+_REASONER: Final[Quirks] = {"thinks": True, "takes_effort": True, "sampling": False, "max_stops": 0}
+_OPENAI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
+    (r"(chat)?gpt-[34]", {"thinks": False, "takes_effort": False, "efforts": ()}),
+    (r"o\d|gpt-[5-9]", {**_REASONER, "efforts": USUAL_EFFORTS}),
+    (r"o\d|gpt-[5-9]", {"limit_field": "max_completion_tokens"}),
+    (r"gpt-5(?!\.)", {"efforts": ("minimal", *USUAL_EFFORTS)}),
+    (r"gpt-5\.1", {"efforts": ("none", *USUAL_EFFORTS)}),
+    (r"gpt-5\.[2-9]", {"efforts": ("none", *USUAL_EFFORTS, "xhigh")}),
+    (r"gpt-[6-9]", {"efforts": (*USUAL_EFFORTS, "xhigh", "max")}),
+    (r"gpt-5(\.1)?-codex", {"efforts": USUAL_EFFORTS}),
+    (r"gpt-5-pro", {"efforts": ("high",)}),
+    (r"gpt-5\.\d-pro", {"efforts": ("medium", "high", "xhigh")}),
+    (r"gpt-5\.\d-chat", {"efforts": ("medium",)}),
+    (r"gpt-5-chat", {"thinks": False, "takes_effort": False, "efforts": ()}),
+)
+_FROM_4_6: Final = r"claude-[a-z]+-(4-[6-9]\b|[5-9])"
+_FROM_4_7: Final = r"claude-[a-z]+-(4-[7-9]\b|[5-9])"
+_CLAUDE_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
+    (r"claude-(3|[a-z]+-\d)", {"thinks": True, "thinking_modes": ("budget",)}),
+    (r"claude-(3|[a-z]+-4)", {"takes_effort": False, "efforts": (), "late_system": False}),
+    (r"claude-3-(?!7)", {"thinks": False, "thinking_modes": ()}),
+    (r"claude-(3|[a-z]+-4(-0|-2\d{7}|$))", {"json_schema": False}),
+    (r"claude-opus-4-5", {"takes_effort": True, "efforts": USUAL_EFFORTS}),
+    (_FROM_4_6, {"takes_effort": True, "efforts": (*USUAL_EFFORTS, "max")}),
+    (_FROM_4_6, {"thinking_modes": ("adaptive", "budget")}),
+    (_FROM_4_7, {"efforts": (*USUAL_EFFORTS, "xhigh", "max")}),
+    (_FROM_4_7, {"thinking_modes": ("adaptive",), "sampling": False}),
+    (r"claude-opus-4-[89]\b", {"late_system": True}),
+    (r"claude-(fable|mythos|opus-5-[5-9]\b|sonnet-5-[6-9]\b)", {"always_thinks": True}),
+    (r"claude-((fable|mythos)-5-[1-9]|(opus|sonnet)-5-[5-9])\b", {"forced_choice": False}),
+)
+_GEMINI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
+    (r"gemini-(1|2\.0)", {"thinks": False, "takes_effort": False}),
+    (r"gemini-2\.5", {"thinks": True, "takes_effort": False}),
+    (r"gemini-2\.5-pro", {"always_thinks": True}),
+    (r"gemini-[3-9]", {"thinks": True, "takes_effort": True}),
+    (r"gemini-3-pro", {"efforts": ("high", "low")}),
+)
+# openrouter.ai/docs, "Prompt caching". It maps the other fields for each vendor itself.
+_OPENROUTER_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
+    (r"claude-", {"cache_markers": True, "call_id": _ANTHROPIC_ID}),
+)
+_FAMILIES: Final[dict[Kind, tuple[tuple[str, Quirks], ...]]] = {
+    "openai-compatible": _OPENAI_MODELS,
+    "azure": _OPENAI_MODELS,
+    "openai": _OPENAI_MODELS,
+    "anthropic": _CLAUDE_MODELS,
+    "gemini": _GEMINI_MODELS,
+    "openrouter": _OPENROUTER_MODELS,
+    "ollama": (),
+}
+
+
+def target_for(provider: Provider, model: Model) -> Target:
+    quirks: Quirks = {"thinks": model.thinking, "takes_effort": model.effort}
+    quirks |= _KINDS[provider.kind]
+    if provider.kind == "openai-compatible":
+        quirks |= _PRESETS.get(provider.preset or "") or _PRESETS.get(_known_host(provider), {})
+    elif provider.kind in ("openai", "azure") and (model.thinking or model.effort):
+        quirks["sampling"] = False  # a deployment's name need not say which reasoning model it is
+    name = (model.catalog_id or model.id).lower().rpartition("/")[2]
+    for pattern, more in _FAMILIES[provider.kind]:
+        if re.match(pattern, name):
+            quirks |= more
+    # OpenRouter passes a signature on to the model's vendor, so there each model is an issuer.
+    issuer = model.ref if provider.kind == "openrouter" else provider.name
+    return Target(
+        kind=provider.kind,
+        provider=provider.name,
+        model=model.id,
+        issuer=f"{crc32(f'{issuer} {provider.base_url}'.encode()):08x}",
+        context=model.context,
+        max_output=model.max_output,
+        **quirks,
+    )
+
+
+def _known_host(provider: Provider) -> str:
+    address = urlsplit(provider.base_url)
+    place = address.netloc.replace("127.0.0.1", "localhost")
+    return _HOSTS.get(address.hostname or "") or _PORTS.get(place, "")
