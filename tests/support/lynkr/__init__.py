@@ -13,7 +13,12 @@ from autovane_router.sidecar.lynkr import archive, package
 
 HERE = Path(__file__).parent
 SCRIPT = "node -e \"require('fs').writeFileSync(process.env.HOME + '/script-ran', '')\""
-SCORER = {"name": "stand-in-scorer", "version": "1.0.0", "scripts": {"install": SCRIPT}}
+SCORER = {
+    "name": "stand-in-scorer",
+    "version": "1.0.0",
+    "bin": "index.js",
+    "scripts": {"install": SCRIPT},
+}
 LYNKR = {
     "name": "lynkr",
     "version": package.PINNED_VERSION,

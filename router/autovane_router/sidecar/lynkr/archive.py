@@ -6,7 +6,7 @@ import shutil
 import tarfile
 import zlib
 from pathlib import Path, PurePosixPath
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from autovane_router.errors import AutovaneError
 from autovane_router.sidecar.lynkr.package import PINNED_VERSION
@@ -24,8 +24,13 @@ _UNUSED_DEPENDENCIES: Final = frozenset(
 )
 
 
-def unpack(archive: Path, folder: Path) -> str:
-    """Blocking. Returns the version."""
+class Unpacked(NamedTuple):
+    version: str
+    complete: bool  # it brought its dependencies along, as for a machine with no registry
+
+
+def unpack(archive: Path, folder: Path) -> Unpacked:
+    """Blocking."""
     try:
         with archive.open("rb") as file:
             try:
@@ -49,7 +54,8 @@ def unpack(archive: Path, folder: Path) -> str:
     manifest.pop("devDependencies", None)
     manifest.pop("optionalDependencies", None)
     (folder / "package.json").write_text(json.dumps(manifest, indent=2), encoding="utf-8")
-    return str(manifest["version"])
+    complete = all((folder / "node_modules" / name).is_dir() for name in manifest["dependencies"])
+    return Unpacked(manifest["version"], complete)
 
 
 def _extract(tar: tarfile.TarFile, folder: Path) -> None:

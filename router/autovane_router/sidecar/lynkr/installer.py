@@ -20,6 +20,7 @@ from autovane_router.sidecar.progress import InstallProgress
 T = TypeVar("T")
 
 _KEPT_LINES: Final = 500
+_LEAN: Final = ("--omit=optional", "--omit=dev", "--no-package-lock", "--no-bin-links")
 
 
 class Installer:
@@ -102,17 +103,11 @@ class Installer:
                 release, "pack", f"lynkr@{package.PINNED_VERSION}", "--pack-destination=."
             )
         self._step("Unpacking…")
-        version = await _to_the_end(lambda: archive.unpack(source or download, folder))
+        version, complete = await _to_the_end(lambda: archive.unpack(source or download, folder))
         await _to_the_end(lambda: download.unlink(missing_ok=True))
-        self._step("Installing its dependencies…")
-        await npm.run(
-            folder,
-            "install",
-            "--omit=optional",
-            "--omit=dev",
-            "--no-package-lock",
-            "--no-bin-links",
-        )
+        if not complete:
+            self._step("Installing its dependencies…")
+            await npm.run(folder, "install", *_LEAN)
         return release, version
 
     def _step(self, step: str, *, running: bool = True) -> None:

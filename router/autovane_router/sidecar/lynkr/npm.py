@@ -38,11 +38,7 @@ _REMEDIES: Final = (
 
 class Npm:
     def __init__(self, node: Node, ca_file: str | None, on_line: Callable[[str], None]) -> None:
-        if node.npm is None:
-            raise AutovaneError(
-                f"Node.js {node.version} at {node.path} has no npm. Install npm, then try again."
-            )
-        self._program = str(node.npm)
+        self._node = node
         self._on_line = on_line
         settings = {name.upper() for name in os.environ if name.upper().startswith("NPM_CONFIG_")}
         self._environment = clean_environment(HOME_VARIABLES | _NETWORK_VARIABLES | settings) | {
@@ -54,6 +50,11 @@ class Npm:
 
     async def run(self, folder: Path, *arguments: str) -> None:
         """Cancelling it kills npm."""
+        node = self._node
+        if node.npm is None:
+            raise AutovaneError(
+                f"Node.js {node.version} at {node.path} has no npm. Install npm, then try again."
+            )
         codes: list[str] = []
 
         def read(line: str) -> None:
@@ -63,7 +64,7 @@ class Npm:
 
         process = Process(read)
         try:
-            await process.spawn([self._program, *arguments, *_ALWAYS], folder, self._environment)
+            await process.spawn([str(node.npm), *arguments, *_ALWAYS], folder, self._environment)
             status = await asyncio.shield(process.ended)
         finally:
             await process.stop(grace=0)
