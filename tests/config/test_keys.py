@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -16,7 +17,9 @@ KEY = "sk-very-secret"
 
 
 @pytest.fixture
-def ring():
+def ring(monkeypatch):
+    # Noted first, so that a test's own change to it is undone to this value.
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", os.environ["PYTHON_KEYRING_BACKEND"])
     with secret_service() as service:
         yield service
 

@@ -69,7 +69,7 @@ def test_comments_stay_with_their_tables(load, paths):
     load(COMMENTED).update(edits.combine(edits.remove_provider("acme"), added))
     text = paths.settings.read_text()
     assert "# Providers\n\n# At home\n[providers.home]" in text
-    assert text.endswith('preset = "groq"\n\n# Models\n\n# The end.\n')
+    assert text.endswith("\n\n# Models\n\n# The end.\n")
     assert "acme" not in text
 
 
@@ -146,7 +146,8 @@ def test_processes_writing_at_once_lose_nothing(paths):
 import sys
 from autovane_router.config import edits, paths, store
 for n in range(8):
-    store.SettingsStore(paths.Paths.default()).update(edits.set_aliases({f"{sys.argv[1]}{n}": "auto"}))
+    edit = edits.set_aliases({f"{sys.argv[1]}{n}": "auto"})
+    store.SettingsStore(paths.Paths.default()).update(edit)
 """
     writers = [subprocess.Popen([sys.executable, "-c", script, name]) for name in "abc"]
     assert [writer.wait() for writer in writers] == [0, 0, 0]

@@ -111,7 +111,11 @@ def provider_set(args: Namespace, paths: Paths) -> int:
 
 
 def provider_enable(args: Namespace, paths: Paths) -> int:
-    apply(paths, edits.change_provider(args.name, enabled=True))
+    settings = apply(paths, edits.change_provider(args.name, enabled=True))
+    if not settings.providers[args.name].enabled:
+        raise AutovaneError(
+            f"It has no address. Run `autovane provider set {args.name} base_url=…`."
+        )
     print(f"{args.name} is on.")
     return 0
 

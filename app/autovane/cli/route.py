@@ -1,5 +1,6 @@
 """`autovane tiers` and `autovane route`: the running service's view, or else the settings'."""
 
+import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -55,7 +56,7 @@ def route(args: Namespace, paths: Paths) -> int:
         lynkr = settings.auto.engine == "lynkr"
         return _route_lines(_explainer(paths) if lynkr else Preview(paths).explain, name)
     prompt = _stdin_text() if args.prompt == "-" else args.prompt
-    decision = _explainer(paths)(prompt.encode(errors="replace").decode(), name)
+    decision = _explainer(paths)(prompt, name)
     reasons = describe(decision, settings)
     if args.json:
         print_json(_summary(decision) | {"plan": decision.plan, "reasons": reasons})
@@ -76,7 +77,7 @@ def _stdin_text() -> str:
 
 def _explainer(paths: Paths) -> _Explain:
     def ask_service(prompt: str, name: str) -> Decision:
-        body = {"prompt": prompt, "name": name}
+        body = {"prompt": prompt.encode(errors="replace").decode(), "name": name}
         return msgspec.convert(control.call(paths, "POST", "/control/route", body), Decision)
 
     try:
@@ -88,20 +89,20 @@ def _explainer(paths: Paths) -> _Explain:
 
 def _route_lines(explain: _Explain, name: str) -> int:
     """A bad line is reported and skipped, so that one does not cost the rest."""
-    decoder = msgspec.json.Decoder(_Line)
     status = 0
     for number, content in enumerate(sys.stdin.buffer, 1):
         text = content.decode("utf-8-sig", errors="replace").strip()
         if not text:
             continue
         try:
-            line = decoder.decode(text)
-        except (msgspec.DecodeError, RecursionError) as error:
+            # Not msgspec's parser, which refuses the half emoji that ends a clipped prompt.
+            line = msgspec.convert(json.loads(text), _Line)
+        except (ValueError, msgspec.ValidationError, RecursionError) as error:
             warn([f'line {number} is skipped: {error}. Write {{"id": 1, "prompt": "…"}}.'])
             status = 1
             continue
         answer = {"id": line.id} | _summary(explain(line.prompt, name))
-        print(msgspec.json.encode(answer).decode(), flush=True)
+        print(json.dumps(answer), flush=True)
     return status
 
 

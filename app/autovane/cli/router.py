@@ -14,6 +14,7 @@ from autovane.cli.output import plain
 from autovane_router import control
 from autovane_router.config.edits import set_auto
 from autovane_router.config.paths import Paths
+from autovane_router.config.settings import Settings
 from autovane_router.config.store import SettingsStore
 from autovane_router.errors import AutovaneError, NotRunningError
 from autovane_router.sidecar.config import SidecarConfig
@@ -25,12 +26,12 @@ _POLL_SECONDS = 0.2
 
 
 def router_install(args: Namespace, paths: Paths) -> int:
-    node_path = SettingsStore(paths).require().auto.node_path
+    settings = SettingsStore(paths).require()
     source = Path(args.source).expanduser().absolute() if args.source else None
     try:
         before = _progress(paths)
     except NotRunningError:
-        asyncio.run(_install_here(paths, source, node_path))
+        asyncio.run(_install_here(paths, source, settings))
         apply(paths, set_auto(engine="lynkr"))
     else:
         _install_in_service(paths, source, before)
@@ -111,10 +112,13 @@ def _install_in_service(paths: Paths, source: Path | None, before: InstallProgre
     done.result()
 
 
-async def _install_here(paths: Paths, source: Path | None, node_path: str | None) -> None:
+async def _install_here(paths: Paths, source: Path | None, settings: Settings) -> None:
     printer = _Printer(InstallProgress())
     supervisor: Supervisor = Supervisor(paths, lambda: printer.show(supervisor.install_progress))
-    supervisor.configure(SidecarConfig("lynkr", "", "", node_path=node_path), enabled=False)
+    config = SidecarConfig(
+        "lynkr", "", "", node_path=settings.auto.node_path, ca_file=settings.ca_file
+    )
+    supervisor.configure(config, enabled=False)
     try:
         await supervisor.install(source)
     finally:

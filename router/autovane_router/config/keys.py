@@ -47,10 +47,13 @@ class KeyringLockedError(KeyringError):
     """It works again once the person unlocks it."""
 
 
-class _Index(msgspec.Struct):
+class _Versioned(msgspec.Struct):
+    version: int = _INDEX_VERSION
+
+
+class _Index(_Versioned):
     """Which backend holds each provider's key. No secret is in it."""
 
-    version: int = _INDEX_VERSION
     backends: dict[str, str] = {}
 
 
@@ -113,12 +116,12 @@ class KeyStore:
 
     def _index(self) -> _Index:
         try:
-            index = msgspec.json.decode(self._index_path.read_bytes(), type=_Index)
-        except (FileNotFoundError, msgspec.DecodeError):
+            content = self._index_path.read_bytes()
+            if msgspec.json.decode(content, type=_Versioned).version > _INDEX_VERSION:
+                raise KeyringError("A newer Autovane stored these keys. Upgrade to use them.")
+            return msgspec.json.decode(content, type=_Index)
+        except (OSError, msgspec.DecodeError):
             return _Index()  # keys are still found in the usual backend
-        if index.version > _INDEX_VERSION:
-            raise KeyringError("A newer Autovane stored these keys. Upgrade to use them.")
-        return index
 
     def _note(self, name: str, holder: str | None) -> None:
         with locked(self._index_path):

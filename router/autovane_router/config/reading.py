@@ -8,7 +8,14 @@ from typing import Any, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autovane_router.config.settings import FORMAT_VERSION, Auto, Model, Provider, Settings
+from autovane_router.config.settings import (
+    FORMAT_VERSION,
+    POLICIES,
+    Auto,
+    Model,
+    Provider,
+    Settings,
+)
 from autovane_router.config.source import KeyPath, SettingsError, Source, at_line
 from autovane_router.config.unknown import explain_unknown
 from autovane_router.config.values import choice, plain_fields, read_value, spelling
@@ -23,7 +30,10 @@ Entry = tuple[KeyPath, Any]  # a value, and the keys that lead to it as the file
 def read_settings(source: Source) -> tuple[Settings, tuple[str, ...]]:
     """The settings and the warnings about them. Raises SettingsError."""
     reader = _Reader(source)
-    return reader.settings(), tuple(reader.warnings)
+    try:
+        return reader.settings(), tuple(reader.warnings)
+    except RecursionError:
+        raise SettingsError("A value is nested too deeply. Remove it.") from None
 
 
 def read_provider(name: str, fields: dict[str, Any]) -> Provider:
@@ -98,15 +108,18 @@ class _Reader:
         return Auto(**self._values(Auto, entries), overrides=overrides)
 
     def _provider(self, name: str, table: Entry, port: int) -> Provider:
-        path, content = table
+        path = table[0]
         if not name or "/" in name or not name.isprintable():
             raise self._error(path, 'A provider needs a name without "/", like acme.')
+        inner = [value for _, value in self._named(table).values()]
+        if inner and all(isinstance(value, dict) for value in inner):
+            raise self._error(
+                path, 'Put a name with a dot in quotes, like [providers."llama.cpp"].'
+            )
         entries = self._entries(table, plain_fields(Provider))
         fields = self._values(Provider, entries)
         if "kind" not in fields:
-            dotted = any(isinstance(value, dict) for value in content.values())
-            remedy = "Put a name with a dot in quotes." if dotted else f"Kinds: {', '.join(KINDS)}."
-            raise self._error(path, f"The provider {name} has no kind. {remedy}")
+            raise self._error(path, f"{name} has no kind. Give it one of {', '.join(KINDS)}.")
         if variable := fields.get("key_env"):
             fields["key_env"] = variable = variable.strip("${}%")
             if not re.fullmatch(r"[A-Za-z_]\w*", variable) or re.search(r"[^_]{28}", variable):
@@ -154,11 +167,11 @@ class _Reader:
 
     def _text(self, entry: Entry) -> str:
         path, value = entry
-        if not isinstance(value, str):
+        if not isinstance(value, str) or value.strip().lower() in (*POLICIES, "true"):
             # Most likely a setting that was added at the end of the file, under the wrong table.
             with self._blaming(path):
                 explain_unknown(path[-1], value, ())
-            raise self._error(path, f"{path[-1]} must be a model's name in quotes.")
+            raise self._error(path, f'{path[-1]} must name a model, like "acme/large".')
         return value.strip()
 
     def _named(self, table: Entry | None) -> dict[str, Entry]:

@@ -51,8 +51,6 @@ class Source:
     def parse(self) -> dict[str, Any]:
         try:
             return tomllib.loads(self.text)
-        except RecursionError:
-            raise SettingsError("A value is nested too deeply. Remove it.") from None
         except ValueError as error:
             lines = self.text.split("\n")
             cause, _, place = str(error).partition(" (at ")

@@ -103,10 +103,7 @@ def _rendered(
     from autovane_router.config.writing import rewrite
 
     content = rewrite(source.text, old, wanted).replace("\n", source.newline).encode()
-    try:
-        new, warnings = read_settings(Source(content))
-    except SettingsError as error:
-        raise AutovaneError(error.cause) from None
+    new, warnings = read_settings(Source(content))
     for name, provider in new.providers.items():
         known = name in old.providers and points_at(old.providers[name].base_url, old.port)
         if points_at(provider.base_url, new.port) and not known:

@@ -32,9 +32,8 @@ def explain_unknown(key: str, value: object, known: Collection[str]) -> str:
     # `local_only` under a provider is nearer to the setting of that name than to `local`.
     meant = nearest(key, _PROTECTIONS, cutoff=0.85) or nearest(key, known)
     meant = meant or nearest(key, (name for keys in _PLACES.values() for name in keys), cutoff=0.8)
-    if not isinstance(value, str) or "base_url" in known:
-        guesses = (name for pattern, name in _MEANT.items() if re.search(pattern, key.lower()))
-        meant = meant or next(guesses, None)
+    guesses = (name for pattern, name in _MEANT.items() if re.search(pattern, key.lower()))
+    meant = meant or next(guesses, None)
     if meant in known:
         raise AutovaneError(f"There is no setting {key}. Did you mean {meant}?")
     if meant:

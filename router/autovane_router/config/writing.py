@@ -1,15 +1,20 @@
 """Putting changed settings into the text of settings.toml, and leaving the rest as it is."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
 from msgspec import Struct
+from msgspec.structs import replace
+from tomlkit.exceptions import TOMLKitError
 
 from autovane_router.config.headings import lift_headings, restore_headings
-from autovane_router.config.reading import read_provider
+from autovane_router.config.reading import read_provider, read_settings
 from autovane_router.config.settings import FORMAT_VERSION, Model, Provider, Settings
+from autovane_router.config.source import SettingsError, Source
 from autovane_router.config.values import plain_fields, read_value, spelling
+from autovane_router.errors import AutovaneError
 
 # tomlkit has four classes of table, for headed, inline, dotted and scattered ones.
 Table = Any
@@ -21,37 +26,86 @@ version = {FORMAT_VERSION}
 
 
 def rewrite(text: str, old: Settings, new: Settings) -> str:
-    """`old` is what `text` reads as."""
-    text, headings = lift_headings(text if text.strip() else _NEW_FILE)
-    document = tomlkit.parse(text)
-    _put(document, _changes(old, new))
-    if changes := _changes(old.auto, new.auto):
-        _put(_table(document, "auto"), changes)
-    if overrides := _difference(old.auto.overrides, new.auto.overrides):
-        lowered = {tier.lower(): ref for tier, ref in overrides.items()}
-        _put(_table(_table(document, "auto"), "overrides"), lowered)
-    for name, provider in _difference(old.providers, new.providers).items():
-        _write_provider(_table(document, "providers", group=True), name, provider)
-    for ref, model in _difference(old.models, new.models).items():
-        _write_model(_table(document, "models", group=True), ref, old.models.get(ref), model)
-    if aliases := _difference(old.aliases, new.aliases):
-        _put(_table(document, "aliases"), aliases, alike=str.strip)
-    return restore_headings(tomlkit.dumps(document), headings)
+    """`old` is what `text` reads as. The result is read back, so it is right or it is refused."""
+    # A headed table added among dotted keys would swallow those below it; an inline one does not.
+    for inline in (False, True):
+        with suppress(SettingsError, TOMLKitError, ValueError):
+            result = _Writer(inline).write(text, old, new)
+            written = _read(result)
+            # Models that the file held for a missing provider come alive when it is added.
+            models = {
+                ref: model
+                for ref, model in written.models.items()
+                if ref in new.models or model.provider in old.providers
+            }
+            written = replace(written, models=models)
+            if written == new or written == _normalised(new):
+                return result
+    _normalised(new)
+    raise AutovaneError(
+        "The change does not fit how settings.toml is laid out, so the file was left alone. "
+        "Make it there by hand, or give each table a [heading]."
+    )
 
 
-def _write_provider(providers: Table, name: str, provider: Provider | None) -> None:
-    if provider is None:
-        _put(providers, {name: None}, alike=str.strip)
-        return
-    table = _table(providers, name, alike=str.strip)
-    if not _stated(table).get("kind"):
-        table["kind"] = provider.kind
-    # The first three decide what the others default to, so each is read back before the next.
-    for key in ("kind", "preset", "base_url", *plain_fields(Provider)):
-        stated = _stated(table)
-        if key == "kind" and stated["kind"] != provider.kind:
-            _put(table, {"kind": provider.kind, "preset": None, "base_url": None})
-        elif getattr(read_provider(name, stated), key) != getattr(provider, key):
+def _read(text: str) -> Settings:
+    return read_settings(Source(text.encode()))[0]
+
+
+def _normalised(settings: Settings) -> Settings:
+    """As they read from a file of their own. Raises if they are not valid."""
+    try:
+        return _read(_Writer(inline=False).write("", Settings(), settings))
+    except SettingsError as error:
+        raise AutovaneError(error.cause) from None
+    except UnicodeError:
+        raise AutovaneError("A name holds bytes that are not text. Type it again.") from None
+
+
+class _Writer:
+    def __init__(self, inline: bool) -> None:
+        self._inline = inline
+
+    def write(self, text: str, old: Settings, new: Settings) -> str:
+        text, headings = lift_headings(text if text.strip() else _NEW_FILE)
+        top = tomlkit.parse(text)
+        _put(top, _changes(old, new))
+        if changes := _changes(old.auto, new.auto):
+            _put(self._table(top, "auto"), changes)
+        if overrides := _difference(old.auto.overrides, new.auto.overrides):
+            lowered = {tier.lower(): ref for tier, ref in overrides.items()}
+            _put(self._table(self._table(top, "auto"), "overrides"), lowered)
+        for name, provider in _difference(old.providers, new.providers).items():
+            providers = self._table(top, "providers")
+            if provider is None:
+                _put(providers, {name: None}, str.strip)
+            else:
+                _put_provider(self._table(providers, name, str.strip), provider)
+        for ref, model in _difference(old.models, new.models).items():
+            models, alike = self._table(top, "models"), _ref_spelling
+            if model is None:
+                _put(models, {ref: None}, alike)
+            else:
+                before = old.models.get(ref, Model(ref=ref))
+                _put(self._table(models, ref, alike), _changes(before, model))
+        if aliases := _difference(old.aliases, new.aliases):
+            _put(self._table(top, "aliases"), aliases, str.strip)
+        return restore_headings(tomlkit.dumps(top), headings)
+
+    def _table(self, parent: Table, name: str, alike: Callable[[str], str] = spelling) -> Table:
+        key = _key(parent, name, alike)
+        if key not in parent:
+            is_top = isinstance(parent, tomlkit.TOMLDocument)
+            parent[key] = tomlkit.inline_table() if self._inline and not is_top else {}
+        return parent[key]
+
+
+def _put_provider(table: Table, provider: Provider) -> None:
+    if _stated(table).get("kind") != provider.kind:
+        _put(table, {"kind": provider.kind, "preset": None, "base_url": None})
+    # The preset and the address decide what the others default to, so each is read back in turn.
+    for key in ("preset", "base_url", *plain_fields(Provider)):
+        if getattr(read_provider(provider.name, _stated(table)), key) != getattr(provider, key):
             _put(table, {key: getattr(provider, key)})
 
 
@@ -64,15 +118,9 @@ def _stated(table: Table) -> dict[str, Any]:
     }
 
 
-def _write_model(models: Table, ref: str, old: Model | None, new: Model | None) -> None:
-    def alike(name: str) -> str:
-        provider, _, model_id = name.partition("/")
-        return f"{provider.strip().lower()}/{model_id.strip()}"
-
-    if new is None:
-        _put(models, {ref: None}, alike)
-    else:
-        _put(_table(models, ref, alike=alike), _changes(old or Model(ref=ref), new))
+def _ref_spelling(ref: str) -> str:
+    provider, _, model_id = ref.partition("/")
+    return f"{provider.strip().lower()}/{model_id.strip()}"
 
 
 def _changes(old: Struct, new: Struct) -> dict[str, Any]:
@@ -91,15 +139,6 @@ def _key(table: Table, key: str, alike: Callable[[str], str]) -> str:
         return key
     wanted = alike(key)
     return next((written for written in table if alike(written) == wanted), key)
-
-
-def _table(
-    parent: Table, name: str, *, alike: Callable[[str], str] = spelling, group: bool = False
-) -> Table:
-    key = _key(parent, name, alike)
-    if key not in parent:
-        parent[key] = tomlkit.table(is_super_table=True) if group else {}
-    return parent[key]
 
 
 def _put(table: Table, values: Mapping[str, Any], alike: Callable[[str], str] = spelling) -> None:

@@ -42,16 +42,9 @@ def needs_key(provider: Provider) -> bool:
 def provider_from(name: str, preset_id: str, address: str | None = None) -> Provider:
     """The provider that a preset implies, at its own address or at a pasted one."""
     preset = PRESETS[preset_id]
-    kind = KINDS[preset.kind]
-    url = kind.base_url(*split_address(address)) if address else preset.base_url
+    url = _base_url(KINDS[preset.kind], address) if address else preset.base_url
     if preset_id == preset.kind:
-        # A vendor is known by its host. A port on this machine could be anything, even a proxy.
-        vendors = {
-            host_of(vendor.base_url): vendor_id
-            for vendor_id, vendor in kind.presets.items()
-            if vendor.base_url and not vendor.local
-        }
-        preset_id = vendors.get(host_of(url), preset_id)
+        preset_id = _vendor(KINDS[preset.kind], url) or preset_id
     return Provider(
         name=name,
         kind=preset.kind,
@@ -60,3 +53,21 @@ def provider_from(name: str, preset_id: str, address: str | None = None) -> Prov
         local=preset.local and not f".{host_of(url)}".endswith(".ollama.com"),
         prepaid=preset.prepaid,
     )
+
+
+def _base_url(kind: ProviderKind, address: str) -> str:
+    origin, path = split_address(address)
+    vendor = _vendor(kind, origin)
+    if vendor and not path and PRESETS[vendor].base_url.startswith(origin):
+        return PRESETS[vendor].base_url
+    # Until it settles, so that a saved address loads unchanged.
+    url = kind.base_url(origin, path)
+    return url if url == origin + path else _base_url(kind, url)
+
+
+def _vendor(kind: ProviderKind, url: str) -> str | None:
+    """A vendor is known by its host. A port on this machine could be anything, even a proxy."""
+    for name, preset in kind.presets.items():
+        if preset.base_url and not preset.local and host_of(preset.base_url) == host_of(url):
+            return name
+    return None

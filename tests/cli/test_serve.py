@@ -1,0 +1,68 @@
+import signal
+import sys
+
+import psutil
+import pytest
+
+from autovane_router import control
+from autovane_router.config.tokens import client_token
+from autovane_router.errors import AutovaneError
+from tests.support.json_server import json_server
+from tests.support.service import running, write_settings
+from tests.support.waiting import free_port, wait_until
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs signals and memory maps")
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_serve_answers_until_it_is_told_to_stop(cli, spawn, paths, two_models, stop):
+    write_settings(paths, two_models)
+    server = spawn("serve")
+    banner = server.stdout.readline()
+    wait_until(lambda: cli("status", "--json").json["state"] == "healthy")
+    status = cli("status", "--json").json
+    assert f"{status['url']}/v1" in banner
+    assert (status["engine"], status["restarts"]) == ("builtin", 0)
+    assert "reply from small" in cli("model", "test", "acme/small").out
+    assert not [m for m in psutil.Process(server.pid).memory_maps() if "PySide6" in m.path]
+    sidecar = psutil.Process(status["router_pid"])
+    server.send_signal(stop)
+    assert server.wait(30) == 0
+    assert "Traceback" not in server.stderr.read()
+    assert not sidecar.is_running()
+    assert "not running" in cli("status", status=1).err
+
+
+def test_a_second_service_is_refused(spawn, paths):
+    with running(paths):
+        second = spawn("serve")
+        assert second.wait(30) == 1
+    assert "already running" in second.stderr.read()
+
+
+def test_a_port_file_left_by_a_killed_service_means_not_running(cli, paths):
+    paths.data.mkdir()
+    with json_server({"/control/status": (404, b"<html>")}) as stranger:
+        for port in (free_port(), stranger.server_port):
+            paths.control_port.write_text(str(port))
+            assert "not running" in cli("status", status=1).err
+
+
+def test_switches_reach_the_service_at_once(cli, paths, two_models):
+    with running(paths, two_models) as service:
+        cli("auto", "policy", "Quality")
+        cli("auto", "set", "Daily-Cap-USD=2.5", "local_only=no")
+        cli("auto", "off")
+        auto = service.settings.auto
+        assert (auto.policy, auto.daily_cap_usd, auto.enabled) == ("quality", 2.5, False)
+        assert cli("status").out.split()[:2] == ["State", "off:"]
+        cli("auto", "on")
+        assert service.settings.auto.enabled
+
+
+def test_a_rotated_token_replaces_the_old_one_at_once(cli, paths):
+    with running(paths):
+        old = cli("token").out.strip()
+        assert old != cli("token", "--rotate").out.strip() == client_token(paths)
+        cli("status")
+        with pytest.raises(AutovaneError, match="token"):
+            control.call(paths, "GET", "/control/status", token=old)
