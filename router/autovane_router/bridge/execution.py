@@ -13,9 +13,10 @@ from autovane_router.bridge.context import Context, now
 from autovane_router.bridge.links import Destination
 from autovane_router.bridge.upstream import NETWORK_ERRORS, network_fault
 from autovane_router.ledger.record import Outcome
+from autovane_router.protocols.client import ClientRequest
 from autovane_router.protocols.errors import ProviderError, RefusalError
 from autovane_router.protocols.exchange import Exchange, open_exchange
-from autovane_router.protocols.formats import CLIENT_FORMATS, ClientRequest
+from autovane_router.protocols.formats import CLIENT_FORMATS
 from autovane_router.routing.entry import Entry
 from autovane_router.routing.names import Route
 from autovane_router.routing.obstacle import Obstacle, refusal_for
