@@ -168,12 +168,12 @@ class Supervisor:
                     return report("not-installed", str(error))
                 except AutovaneError as error:
                     return report("error", str(error))
-                except OSError as error:
-                    return report(
-                        "error", f"{kind.label} could not start: {error}. Fix that, then Restart."
-                    )
                 except CrashError as error:
                     failure = f"{kind.label} {error}"
+                except Exception as error:  # mostly the disk; never leave it "starting" for ever
+                    return report(
+                        "error", f"{kind.label} could not run: {error}. Fix that, then Restart."
+                    )
                 allowed = len(self._timing.back_off)
                 if self._restarts == allowed:
                     return report(

@@ -80,6 +80,8 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         raise ValueError("it lacks package.json or index.js")
     manifest = json.loads((folder / "package.json").read_bytes())
     match manifest:
-        case {"name": "lynkr", "version": str()}:
+        case {"name": "lynkr", "version": str(), **rest} if isinstance(
+            rest.get("dependencies", {}), dict
+        ):
             return dict(manifest)
     raise ValueError("it holds another package")

@@ -86,7 +86,7 @@ class LynkrChild(Child):
                 await reply.read()
             if reply.status != 200:
                 raise CrashError(f"answered its health check with HTTP {reply.status}")
-            # Its first answer is slow, and shows that the way back to the bridge works.
+            # Listening is not yet scoring, and its first answer is the slow one.
             if not self._ready and await self._verdict(_WARM_UP) is None:
                 raise CrashError("gave no tier for a test prompt")
         except aiohttp.ClientError as error:

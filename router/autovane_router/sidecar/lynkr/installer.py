@@ -56,7 +56,7 @@ class Installer:
             if self._cancelled:
                 raise AutovaneError("The install was cancelled. Nothing was changed.") from None
             raise
-        except AutovaneError as error:
+        except Exception as error:
             self._progress = replace(self._progress, error=str(error))
             self._log.write("install", str(error))
             self._step("The install failed. Nothing was changed.", running=False)
