@@ -3,9 +3,15 @@
 from contextlib import ExitStack
 
 import pytest
+from PySide6.QtCore import QCoreApplication, QEvent
 
 from autovane.ui import background, theme
+from autovane.ui.desktop import Desktop
 from autovane.ui.link import ServiceLink
+from autovane_router.providers import discovery
+from autovane_router.providers.registry import PRESETS
+from tests.support.providers import StandIn
+from tests.support.service import running
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -14,15 +20,43 @@ def themed(qapp):
     theme.install(qapp, "light")
 
 
+@pytest.fixture(autouse=True)
+def bare_computer(tmp_path, monkeypatch):
+    """No key, server, client or login item of the developer's is within reach."""
+    monkeypatch.setattr(discovery, "usual_addresses", dict)
+    for preset in PRESETS.values():
+        for name in filter(None, (*preset.key_variables, preset.address_variable)):
+            monkeypatch.delenv(name, raising=False)
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+
+
+@pytest.fixture
+def until(qtbot):
+    """`until(condition)` runs the event loop until it holds, and gives its result."""
+
+    def wait(condition):
+        qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
+        return condition()
+
+    return wait
+
+
+@pytest.fixture
+def provider():
+    with StandIn("openai-compatible", key=None) as stand_in:
+        yield stand_in
+
+
 @pytest.fixture
 def linked(qtbot, paths):
     """`linked(toml_text)` starts a service with those settings and gives its ServiceLink."""
-    from tests.support.service import running
-
     with ExitStack() as stack:
 
-        def start(toml_text=""):
-            link = ServiceLink(stack.enter_context(running(paths, toml_text)))
+        def start(toml_text="", **options):
+            link = ServiceLink(stack.enter_context(running(paths, toml_text, **options)))
             stack.callback(link.close)
             stack.callback(qtbot.waitUntil, background.is_idle, timeout=30_000)
             return link
@@ -34,7 +68,10 @@ def linked(qtbot, paths):
 def shown(qtbot):
     """`shown(widget)` shows it until the test ends."""
 
+    kept = []  # qtbot holds widgets only weakly
+
     def show(widget, width=900, height=700):
+        kept.append(widget)
         qtbot.addWidget(widget)
         widget.resize(width, height)
         with qtbot.waitExposed(widget):
@@ -42,3 +79,23 @@ def shown(qtbot):
         return widget
 
     return show
+
+
+@pytest.fixture
+def launch(linked, qtbot):
+    """`launch(toml_text)` opens the window over a service, and gives the Desktop with `.link`."""
+    desktops = []
+
+    def start(toml_text="", **options):
+        desktop = Desktop(linked(toml_text, window=True, **options))
+        desktops.append(desktop)
+        with qtbot.waitActive(desktop.window, timeout=30_000):
+            desktop.open()
+        return desktop
+
+    yield start
+    for desktop in desktops:
+        desktop.close()
+        desktop.window.deleteLater()
+        desktop.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

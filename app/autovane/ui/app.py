@@ -21,7 +21,7 @@ from autovane_router.errors import AlreadyRunningError, AutovaneError, NotRunnin
 from autovane_router.service import Service
 
 # The bridge's thread waits this long, at most, while the window runs Python code.
-_SWITCH_SECONDS = 0.0005
+SWITCH_SECONDS = 0.0005
 _OTHER_LAUNCH_SECONDS = 5
 _SERVE_IS_RUNNING = (
     "`autovane serve` is already running without a window, and your tools are using it. "
@@ -30,7 +30,7 @@ _SERVE_IS_RUNNING = (
 
 
 def run(paths: Paths, hidden: bool) -> int:
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    sys.setswitchinterval(SWITCH_SECONDS)
     remembered = Remembered(paths.window)
     with ExitStack() as stack:
         try:

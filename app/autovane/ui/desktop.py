@@ -26,11 +26,11 @@ class Desktop(QObject):
 
     def __init__(self, link: ServiceLink, remembered: Remembered | None = None) -> None:
         super().__init__()
-        self._link = link
+        self.link = link
         self._remembered = remembered or Remembered(link.service.paths.window)
         self._question: Dialog | None = None
         self.window = MainWindow(link, self._remembered)
-        self.tray = Tray(link)
+        self.tray = Tray(link, self)
         self.window.close_requested.connect(self._on_close)
         self.window.quit_requested.connect(self.request_quit)
         self.tray.quit_requested.connect(self.request_quit)
@@ -53,7 +53,7 @@ class Desktop(QObject):
             QTimer.singleShot(TRAY_PATIENCE_MS, self, self._appear_if_no_tray)
 
     def request_quit(self) -> None:
-        paths = self._link.service.paths
+        paths = self.link.service.paths
         run_in_background(
             self, lambda: _connected(paths), self._ask_to_quit, lambda _: self._ask_to_quit([])
         )
@@ -65,7 +65,7 @@ class Desktop(QObject):
 
     def _ask_to_quit(self, clients: list[str]) -> None:
         losses = []
-        if running := self._link.service.status().running_replies:
+        if running := self.link.service.status().running_replies:
             losses.append(f"{count(running, 'reply', 'replies')} in progress will be cut off.")
         if clients:
             losses.append(

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from autovane.ui.background import run_in_background
 
 if TYPE_CHECKING:
-    from autovane_router.config.store import Edit
+    from autovane_router.config.edits import Edit
     from autovane_router.events import Event
     from autovane_router.service import Service
 

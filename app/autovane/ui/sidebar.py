@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractButton, QFrame, QLabel
+from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from autovane.ui import theme
 from autovane.ui.icons import icon, paint_icon
 from autovane.ui.vocabulary import router_is
-from autovane.ui.widgets import Label, column, line, tooltip
+from autovane.ui.widgets import Label, Panel, column, line, tooltip
 from autovane_router.status import Status
 
 TITLES = {
@@ -41,7 +41,7 @@ class SidebarButton(QAbstractButton):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.isChecked():
-                painter.setBrush(theme.wash(QColor(colours.accent), 0.15))
+                painter.setBrush(theme.wash(QColor(colours.accent_fill), 0.15))
                 painter.setFont(theme.font(1, QFont.Weight.DemiBold))
             elif self.underMouse():
                 painter.setBrush(theme.wash(QColor(colours.text), 0.06))
@@ -54,11 +54,11 @@ class SidebarButton(QAbstractButton):
             painter.drawText(area.adjusted(38, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self.text())
 
 
-class Sidebar(QFrame):
+class Sidebar(Panel):
     page_chosen = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__(objectName="sidebar")
+        super().__init__("sidebar")
         logo = QLabel()
         logo.setPixmap(icon("autovane").pixmap(26, 26))
         brand = line(logo, Label("Autovane", "heading", wrap=False), None)

@@ -103,6 +103,11 @@ def wash(colour: QColor, alpha: float = 0.13) -> QColor:
     return faint
 
 
+def tint(tone: Tone) -> QColor:
+    """The background of a badge or banner. The light scheme's own tones would turn muddy."""
+    return wash(DARK.tone(tone), 0.14 if colours() is DARK else 0.22)
+
+
 def font(scale: float = 1, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
     sized = QApplication.font()
     sized.setPointSizeF(sized.pointSizeF() * scale)

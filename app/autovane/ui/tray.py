@@ -30,8 +30,8 @@ class Tray(QObject):
     quit_requested = Signal()
     notified = Signal(str, str)
 
-    def __init__(self, link: ServiceLink) -> None:
-        super().__init__()
+    def __init__(self, link: ServiceLink, parent: QObject | None = None) -> None:
+        super().__init__(parent)
         self._link = link
         self.state: State | None = None
         self.system_icon: QSystemTrayIcon | None = None

@@ -57,8 +57,8 @@ class MainWindow(QWidget):
         if name != self.page_name:
             self.page_name = name
             self._dismiss()
-            # Arrow keys keep the focus in the sidebar; otherwise it starts at the page.
-            browsing = self.sidebar.isAncestorOf(self.focusWidget() or self)
+            # The arrow keys keep the focus in the sidebar; otherwise it goes to the page.
+            browsing = self.sidebar.buttons[name].hasFocus()
             self.setFocus()
             self._stack.setCurrentWidget(page)
             self.sidebar.buttons[name].setChecked(True)
@@ -85,7 +85,7 @@ class MainWindow(QWidget):
             case "welcome":
                 from autovane.ui.welcome.page import WelcomePage
 
-                return WelcomePage(self._link)
+                return WelcomePage(self._link, self._lead_on)
             case "chat":
                 from autovane.ui.chat.page import ChatPage
 
@@ -109,6 +109,13 @@ class MainWindow(QWidget):
         from autovane.ui.general.page import GeneralPage
 
         return GeneralPage(self._link, self._remembered)
+
+    def _lead_on(self) -> None:
+        self.show_page("clients")
+        self.show_notice(
+            "Your models are ready. Last step: connect an agent here, or try them in Chat.",
+            "success",
+        )
 
     def _add_shortcuts(self) -> None:
         def add(text: str, *keys: str) -> QAction:
@@ -140,6 +147,7 @@ class MainWindow(QWidget):
         status = service.status()
         self.sidebar.buttons["welcome"].setVisible(new or self.page_name == "welcome")
         self.sidebar.show_status(status)
+        self.sidebar.state_button.setVisible(not new)  # with no models yet, it would only alarm
         self.problems.show_text("\n".join(status.problems))
         self._fit_banners()
 

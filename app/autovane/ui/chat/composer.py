@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QPlainTextEdit
+from PySide6.QtWidgets import QPlainTextEdit
 
 from autovane.ui.vocabulary import POLICIES, enabled_models, model_options
-from autovane.ui.widgets import Button, Choice, column, line
+from autovane.ui.widgets import Button, Choice, Panel, column, line
 from autovane_router.config.settings import Settings
 
 _MOST_LINES = 8
@@ -40,9 +40,9 @@ class PromptEdit(QPlainTextEdit):
         self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 10)
 
 
-class Composer(QFrame):
+class Composer(Panel):
     def __init__(self) -> None:
-        super().__init__(objectName="card")
+        super().__init__("card")
         self.prompt = PromptEdit()
         self.picker = Choice("Model", width=300)
         self.send_button = Button("Send", self.prompt.submitted.emit, "primary")

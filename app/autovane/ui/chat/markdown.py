@@ -14,11 +14,11 @@ from PySide6.QtGui import (
     QTextFrameFormat,
     QTextTable,
 )
-from PySide6.QtWidgets import QFrame, QTextBrowser, QToolTip, QWidget
+from PySide6.QtWidgets import QTextBrowser, QToolTip, QWidget
 
 from autovane.ui import theme
 from autovane.ui.chat.segments import Segmenter
-from autovane.ui.widgets import CopyButton, ElidedLabel, column, line, tooltip
+from autovane.ui.widgets import CopyButton, ElidedLabel, Panel, column, line, tooltip
 
 _DIALECT = (
     QTextDocument.MarkdownFeature.MarkdownDialectGitHub
@@ -93,8 +93,8 @@ def _restyle(block: QTextBlock) -> None:
     shape = block.blockFormat()
     heading = shape.headingLevel()
     if not cursor.currentTable():
-        shape.setLineHeight(112, shape.LineHeightTypes.ProportionalHeight.value)
-        shape.setTopMargin(12 if heading else 3 if block.textList() else 8)
+        shape.setLineHeight(118, shape.LineHeightTypes.ProportionalHeight.value)
+        shape.setTopMargin(12 if heading else 4 if block.textList() else 9)
         shape.setBottomMargin(0)
         shape.setNonBreakableLines(False)
         cursor.setBlockFormat(shape)
@@ -134,14 +134,14 @@ def _restyle_table(table: QTextTable) -> None:
     table.setFormat(style)
 
 
-class CodeBlock(QFrame):
+class CodeBlock(Panel):
     def __init__(self, language: str) -> None:
-        super().__init__(objectName="card")
+        super().__init__("card")
         self._code = ""
         self.view = _GrowingText("Code")
         self.view.setFont(theme.monospace())
         self.view.setLineWrapMode(QTextBrowser.LineWrapMode.NoWrap)
-        self.copy_button = CopyButton("code", self.view.toPlainText, "flat")
+        self.copy_button = CopyButton("code", self.view.toPlainText, "quiet")
         header = line(ElidedLabel(language, "note"), None, self.copy_button)
         self.setLayout(box := column(header, self.view, spacing=2))
         box.setContentsMargins(14, 6, 8, 12)

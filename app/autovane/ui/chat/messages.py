@@ -5,14 +5,24 @@ from typing import Literal
 
 from PySide6.QtCore import QTimer, QUrl, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from autovane.ui.chat.markdown import MarkdownView
 from autovane.ui.chat.stream import ReplyStream
 from autovane.ui.launch import open_externally
 from autovane.ui.link import ServiceLink
 from autovane.ui.vocabulary import dollars
-from autovane.ui.widgets import Badge, Banner, Button, CopyButton, Label, column, line, tooltip
+from autovane.ui.widgets import (
+    Badge,
+    Banner,
+    Button,
+    CopyButton,
+    Label,
+    Panel,
+    column,
+    line,
+    tooltip,
+)
 from autovane_router.ledger.record import TurnRecord
 from autovane_router.routing.wording import describe
 
@@ -33,7 +43,7 @@ class PromptView(QWidget):
         self.label.setFixedWidth(
             min(self.label.fontMetrics().size(0, text).width() + 4, _BUBBLE_WIDTH)
         )
-        bubble = QFrame(objectName="bubble")
+        bubble = Panel("bubble")
         bubble.setLayout(inside := column(self.label))
         inside.setContentsMargins(14, 9, 12, 9)
         self.setLayout(line(None, bubble))
@@ -55,11 +65,11 @@ class ReplyView(QWidget):
         self.error = Banner("danger")
         self.pill = Badge("", "accent")
         self.cost = Label("", "note", wrap=False)
-        self.weak_button = Button("Too weak", lambda: self._judge("too weak"), "flat")
-        self.overkill_button = Button("Overkill", lambda: self._judge("overkill"), "flat")
+        self.weak_button = Button("Too weak", lambda: self._judge("too weak"), "quiet")
+        self.overkill_button = Button("Overkill", lambda: self._judge("overkill"), "quiet")
         self.thanks = Label("", "note", wrap=False)
-        self.retry_button = Button("Retry", self.retry_requested.emit, "flat")
-        self.copy_button = CopyButton("reply", lambda: self.text, "flat")
+        self.retry_button = Button("Retry", self.retry_requested.emit, "quiet")
+        self.copy_button = CopyButton("reply", lambda: self.text, "quiet")
         actions = (self.weak_button, self.overkill_button, self.retry_button, self.copy_button)
         footer = line(self.pill, self.cost, None, self.thanks, line(*actions, spacing=0))
         self.setLayout(column(self.markdown, self.remark, self.error, footer, spacing=10))

@@ -2,7 +2,7 @@
 
 import uuid
 
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from autovane.ui.chat.composer import Composer
@@ -24,12 +24,12 @@ class ChatPage(QWidget):
         self._following = True
 
         self.new_button = Button("New chat", self.start_over)
-        self.new_button.setShortcut(QKeySequence("Ctrl+N"))
+        QShortcut(QKeySequence("Ctrl+N"), self, self.start_over)
         self.composer = Composer()
         self.empty = EmptyState(
             "Try your models",
-            "Ask something easy, then something hard in a new chat. Each reply says which model "
-            "answered and what it cost. Nothing you write here is saved.",
+            "Ask something easy, then something hard. Each reply says which model answered and "
+            "what it cost. Nothing here is saved.",
         )
         self.no_models = EmptyState(
             "No models yet",

@@ -26,16 +26,16 @@ class GeneralPage(Page):
         link.watch(self, self._read_login_item)
 
     def _add_endpoint(self) -> None:
-        self.openai_url = CopyField("OpenAI base URL")
-        self.anthropic_url = CopyField("Anthropic base URL")
+        self.openai_url = CopyField("OpenAI address")
+        self.anthropic_url = CopyField("Anthropic address")
         self.token = CopyField("token", secret=True)
         self.rotate_button = Button("Rotate…", self._ask_to_rotate, name="Rotate the token")
         self.port = NumberField(
             "Port", str(DEFAULT_PORT), self._set_port, whole=True, least=1024, most=65535
         )
         card = self.add_section("Endpoint", note="Only this computer can reach it.")
-        card.add_row("OpenAI base URL", self.openai_url)
-        card.add_row("Anthropic base URL", self.anthropic_url)
+        card.add_row("OpenAI address", self.openai_url)
+        card.add_row("Anthropic address", self.anthropic_url)
         card.add_row("Token", self.token, note="Goes where a tool asks for an API key.")
         card.add_row("New token", self.rotate_button, note="If the token may have leaked.")
         card.add_row("Port", self.port, note="After a change, connect your clients again.")

@@ -73,8 +73,9 @@ class ModelDialog(Dialog):
         card.add_layout(_grid("Limits in tokens, and traits for Smart Auto", limits + traits))
         card.add_layout(_grid("", list(self.ticks.values()), 3))
         self.body.addWidget(card)
-        self.remove_button = Button("Remove", self._remove, "danger")
+        self.remove_button = Button("Remove…", self._remove, "danger")
         self.footer.insertWidget(0, self.remove_button)
+        self.name.setFocus()
 
     def accept(self) -> None:
         if not all(field.commit() for field in self.numbers.values()):

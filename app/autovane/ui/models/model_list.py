@@ -82,7 +82,7 @@ class ModelList(Section):
         self.edit_button.setEnabled(self.table.selected is not None)
         refs = self._benches_in_view()
         lines = [
-            f"{service.settings.label(ref)}: {self._bench_words(ref)}"
+            f"{service.settings.label(ref)} {self._bench_words(ref)}"
             for ref in refs[:_NAMED_IN_A_BANNER]
         ]
         if more := refs[_NAMED_IN_A_BANNER:]:

@@ -59,9 +59,9 @@ class ModelsPage(Page):
         for row in self.rows.values():
             row.show_settings(settings)
         refs = [model.ref for model in enabled_models(settings)]
-        for choice, chosen in (
-            (self.default_model, settings.default_model),
-            (self.fast_model, settings.fast_model),
+        for choice, chosen, unset in (
+            (self.default_model, settings.default_model, "Same as the COMPLEX tier"),
+            (self.fast_model, settings.fast_model, "Same as the SIMPLE tier"),
         ):
-            choice.set_options([("Automatic", None), *model_options(settings, refs, chosen)])
+            choice.set_options([(unset, None), *model_options(settings, refs, chosen)])
             choice.select(chosen)

@@ -1,5 +1,7 @@
 """The fields of a provider, for adding one (also at first run) and for editing."""
 
+import os
+
 from msgspec.structs import replace
 from PySide6.QtCore import QUrl, Signal
 
@@ -48,9 +50,13 @@ class ProviderForm(Card):
         self.add_row("API key", self.key, note="Kept in the system keyring.")
         preset_row = self.add_row("Provider", self.key_page_button, self.preset)
         self._address_row = self.add_row("Address", self.address)
-        self._name_row = self.add_row("Name", self.name, note="Its models are name/model.")
+        self._name_row = self.add_row("Name", self.name, note="Clients ask for name/model.")
         self._extra_rows = [
-            self.add_row("Key variable", self.key_variable, note="Read the key from here instead."),
+            self.add_row(
+                "Key variable",
+                self.key_variable,
+                note="An environment variable to read the key from.",
+            ),
             self.add_row(
                 "Local",
                 self.local,
@@ -62,7 +68,9 @@ class ProviderForm(Card):
                 note="Your own account or machine. Smart Auto avoids resold credits.",
             ),
         ]
-        self._more_row = self.add_layout(line(self.more_button, None))
+        more = line(None, self.more_button)
+        more.setContentsMargins(10, 4, 10, 4)
+        self._more_row = self.add_layout(more, padded=False)
         self.setFocusProxy(self.key)
         self.key.textChanged.connect(self._on_key)
         if existing:
@@ -82,12 +90,20 @@ class ProviderForm(Card):
             raise AutovaneError(
                 "Choose the provider." if self.is_blank else "Choose whose key this is."
             )
+        variable = self.key_variable.text().strip().removeprefix("$")
+        unchanged = self._existing and variable == self._existing.key_env
+        # The name goes into the settings file, so a key pasted here by mistake must not pass.
+        if variable and variable not in os.environ and not unchanged:
+            raise AutovaneError(
+                "Autovane was not started with that environment variable. Give the name of one "
+                "that is set, or paste the key itself into API key."
+            )
         provider = new_provider(
             self.preset.value,
             () if self._existing else taken,
             name=self._existing.name if self._existing else self.name.text(),
             base_url=self.address.text(),
-            key_env=self.key_variable.text(),
+            key_env=variable,
             # Unseen, the switch must not overrule what the address says.
             local=self.local.isChecked() if self._expanded else None,
         )
@@ -97,8 +113,8 @@ class ProviderForm(Card):
             provider = replace(provider, enabled=old.enabled, timeout=old.timeout)
         return provider, self.key.text().strip() or None
 
-    def _on_choice(self) -> None:
-        self._guessing = self.preset.value is None
+    def _on_choice(self, preset: str | None) -> None:
+        self._guessing = preset is None
         self.address.clear()  # or the next vendor's key would go to the last one's address
         self._apply_preset()
 
@@ -128,7 +144,7 @@ class ProviderForm(Card):
     def _expand(self) -> None:
         self._expanded = True
         self._show_rows()
-        self.name.setFocus()
+        self.address.setFocus()
 
     def _show_rows(self) -> None:
         preset = PRESETS.get(self.preset.value)

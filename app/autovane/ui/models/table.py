@@ -40,7 +40,7 @@ def common_columns(is_local: Callable[[Model], bool]) -> list[Column]:
             return "Free" if is_local(model) else "Unknown"
         if not (model.input_price or model.output_price):
             return "Free"
-        return f"${model.input_price:g} / ${model.output_price:g}"
+        return f"{_price(model.input_price)} / {_price(model.output_price)}"
 
     return [
         Column("Model", lambda model: model.label, ticks="enabled", tip=lambda model: model.ref),
@@ -50,10 +50,15 @@ def common_columns(is_local: Callable[[Model], bool]) -> list[Column]:
     ]
 
 
+def _price(dollars: float) -> str:
+    return f"${dollars:.{3 if 0 < dollars < 0.1 else 2}f}".removesuffix(".00")
+
+
 def _tokens(count: int | None) -> str:
     if count is None:
         return "–"
-    return f"{count / 1e6:.2g}M" if count >= 999_500 else f"{count / 1000:.0f}K"
+    thousands = round(count / (1024 if count % 1000 else 1000))
+    return f"{thousands / 1000:.2g}M" if thousands >= 1000 else f"{thousands}K"
 
 
 class ModelRows(QAbstractTableModel):

@@ -37,6 +37,7 @@ class LogsDialog(Dialog):
         self.body.addWidget(self.view)
         self.footer.insertWidget(0, self.folder_button)
         self.resize(860, 540)
+        self.search.setFocus()
         self.search.textChanged.connect(self._search)
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self._read)

@@ -1,5 +1,7 @@
 """The first run: a provider, then a few models, then on to the Clients page."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QWidget
 
 from autovane.ui.link import ServiceLink
@@ -15,20 +17,19 @@ from autovane_router.providers.setup import save_provider
 
 _GREETING = (
     "Welcome to Autovane",
-    "One address for all your models. Each turn goes to the cheapest one that is up to it. "
-    "Start with a key, or with what is already here.",
+    "One address for all your models: each turn goes to the cheapest that is up to it.",
 )
 _CHOOSING = (
     "Choose your models",
-    "These run from cheap to strong, so that easy and hard turns can part ways. "
-    "You can change them at any time.",
+    "A cheap one for easy turns and a strong one for hard turns work best.",
 )
 
 
 class WelcomePage(Page):
-    def __init__(self, link: ServiceLink) -> None:
+    def __init__(self, link: ServiceLink, on_done: Callable[[], None]) -> None:
         super().__init__(*_GREETING)
         self._link = link
+        self._on_done = on_done
         self._drafts: list[tuple[Provider, str | None]] = []
         self._choosing = False
 
@@ -120,7 +121,7 @@ class WelcomePage(Page):
         self._drafts = []
         self.form.key.clear()
         self._show_step(choosing=False)
-        self._link.page_requested.emit("clients")
+        self._on_done()
 
     def _show_step(self, *, choosing: bool) -> None:
         self._choosing = choosing

@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QGuiApplication,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -15,14 +23,13 @@ from PySide6.QtWidgets import (
     QStyle,
     QStyledItemDelegate,
     QStyleOptionComboBox,
-    QStylePainter,
     QWidget,
 )
 
 from autovane.ui import theme
 from autovane.ui.widgets.text import menu_text, set_style_property
 
-ButtonKind = Literal["normal", "primary", "danger", "flat"]
+ButtonKind = Literal["normal", "primary", "danger", "flat", "quiet"]
 
 _COPIED_MS = 1500
 _WIDEST_POPUP = 560
@@ -49,6 +56,13 @@ class Button(QPushButton):
 
     def set_kind(self, kind: ButtonKind) -> None:
         set_style_property(self, "kind", kind)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Left to Qt, Enter on a dialog's Cancel would press the default button.
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
 
 
 class CopyButton(Button):
@@ -171,9 +185,10 @@ class Choice(QComboBox):
         option.currentText = self.fontMetrics().elidedText(
             self.currentText(), Qt.TextElideMode.ElideRight, self.width() - 42
         )
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
-            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+        with QPainter(self) as painter:
+            style = self.style()
+            style.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option, painter, self)
+            style.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
     def _announce(self) -> None:
         self.chosen.emit(self.value)

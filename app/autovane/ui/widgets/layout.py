@@ -1,6 +1,6 @@
 """Pages, cards and rows: the spacing of the whole window is set here."""
 
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QFont
@@ -73,19 +73,28 @@ def inset(content: QLayout, top: int, bottom: int) -> QLayout:
 
 
 def _rule() -> QFrame:
-    rule = QFrame(objectName="rule")
+    rule = Panel("rule")
     rule.setFixedHeight(1)
     return rule
 
 
 def scrolling(content: QLayout) -> QScrollArea:
-    inner = QWidget(objectName="scrolled")
+    inner = QWidget()
+    inner.setObjectName("scrolled")
     inner.setLayout(content)
     area = QScrollArea()
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(inner)
     return area
+
+
+class Panel(QFrame):
+    """A surface that the style sheet draws: a card, a bubble, a rule or the sidebar."""
+
+    def __init__(self, surface: Literal["card", "bubble", "rule", "sidebar"]) -> None:
+        super().__init__()
+        self.setObjectName(surface)
 
 
 class Row(QWidget):
@@ -104,23 +113,25 @@ class Row(QWidget):
         self.note.show_text(note)
 
 
-class Card(QFrame):
+class Card(Panel):
     """Rows on a rounded panel, with a hairline between them."""
 
     def __init__(self) -> None:
-        super().__init__(objectName="card")
+        super().__init__("card")
         self.body = column(spacing=0)
         self.setLayout(self.body)
 
     def add(self, widget: W, *, padded: bool = True) -> W:
         """Hiding `widget` later hides its hairline too."""
-        self.body.addWidget(_Slot(widget, ruled=self.body.count() > 0, padded=padded))
+        slot = _Slot(widget, ruled=self.body.count() > 0, padded=padded)
+        self.body.addWidget(slot)
+        slot.show()  # now, not a frame later
         return widget
 
-    def add_layout(self, layout: QLayout) -> QWidget:
+    def add_layout(self, layout: QLayout, *, padded: bool = True) -> QWidget:
         holder = QWidget()
         holder.setLayout(layout)
-        return self.add(holder)
+        return self.add(holder, padded=padded)
 
     def add_row(self, title: str, *controls: QWidget, note: str = "") -> Row:
         return self.add(Row(title, *controls, note=note))
@@ -168,7 +179,8 @@ class Page(QWidget):
         self.setAccessibleName(title)
         self.title = Label(title, "title")
         self.subtitle = Label("", tone="muted")
-        self.header = line(column(self.title, self.subtitle, spacing=3))
+        self.header = line(column(self.title, self.subtitle, spacing=5))
+        self.header.setContentsMargins(0, 0, 0, 4)
         self.header.setStretch(0, 1)
         self.body = column(self.header, spacing=14)
         if scroll:

@@ -1,7 +1,7 @@
 """Badges, banners and progress: how a page says what is going on."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
+from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from autovane.ui import theme
@@ -9,11 +9,11 @@ from autovane.ui.widgets.layout import line
 from autovane.ui.widgets.text import ElidedLabel, Label
 
 
-def _paint_wash(widget: QWidget, colour: QColor, radius: float) -> None:
+def _paint_tint(widget: QWidget, tone: theme.Tone, radius: float) -> None:
     with QPainter(widget) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.wash(colour))
+        painter.setBrush(theme.tint(tone))
         painter.drawRoundedRect(QRectF(widget.rect()), radius, radius)
 
 
@@ -28,7 +28,7 @@ class Badge(ElidedLabel):
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        _paint_wash(self, theme.colours().tone(self.property("tone")), self.height() / 2)
+        _paint_tint(self, self.property("tone"), self.height() / 2)
         super().paintEvent(event)
 
 
@@ -56,7 +56,7 @@ class Banner(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        _paint_wash(self, theme.colours().tone(self.tone), 8)
+        _paint_tint(self, self.tone, 8)
 
 
 class Progress(QProgressBar):

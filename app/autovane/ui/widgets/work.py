@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from autovane.ui.background import run_in_background
 from autovane.ui.widgets.layout import column
@@ -22,6 +22,7 @@ class Work(QWidget):
         self.running = False
         self._frozen = frozen
         self._latest: object = None
+        self._focused: QWidget | None = None
         self.step = Label("", "note")
         self.progress = Progress("Working")
         self.error = Banner("danger", *([remedy] if remedy else []))
@@ -53,9 +54,18 @@ class Work(QWidget):
 
     def _show(self, step: str, error: str) -> None:
         self.running = bool(step)
+        focused = QApplication.focusWidget()
+        if self.running and focused and any(each.isAncestorOf(focused) for each in self._frozen):
+            # Qt would move the focus on from a disabled control, to wherever Tab leads.
+            self._focused = focused
+            self.window().setFocus()
         self.step.show_text(step)
         self.progress.setVisible(self.running)
         self.error.show_text(error)
         self.setVisible(bool(step or error))
         for widget in self._frozen:
             widget.setEnabled(not self.running)
+        if self._focused and not self.running:
+            if self._focused.isVisible():
+                self._focused.setFocus()
+            self._focused = None
