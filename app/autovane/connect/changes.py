@@ -25,14 +25,12 @@ def holds(actual: Any, ours: Any) -> bool:
 
 def locate(document: Document, wanted: Setting | Change) -> Keys | None:
     """Where the document holds that value of ours, if it does."""
-    values = [wanted.value, wanted.earlier] if isinstance(wanted, Change) else [wanted.value]
     places: list[Keys] = [wanted.keys]
     if wanted.in_list:
         items = document.get(wanted.keys)
         count = len(items) if isinstance(items, list) else 0
         places = [(*wanted.keys, index) for index in reversed(range(count))]
-    found = (keys for keys in places for value in values if holds(document.get(keys), value))
-    return next(found, None)
+    return next((keys for keys in places if holds(document.get(keys), wanted.value)), None)
 
 
 def apply(document: Document, setting: Setting, old: Change | None, held: Any) -> Change:
@@ -50,7 +48,6 @@ def apply(document: Document, setting: Setting, old: Change | None, held: Any) -
         value=setting.value,
         first=UNSET if first is ABSENT else first,
         depth=depth,
-        earlier=UNSET if old is None or holds(held, setting.value) else held,
     )
 
 

@@ -93,17 +93,16 @@ def _carry_out(paths: Paths, store: SettingsStore, make_plan: Callable[[], Plan]
                 raise AutovaneError(
                     f"{edit.path} is read-only. Make it writable, or make the change by hand."
                 )
-        # The record goes first and is dropped last, so that it covers whatever a crash leaves.
         others = records.load(paths)
-        others.pop(plan.client.name, None)
-        if plan.connection:
-            records.save(paths, others | {plan.client.name: plan.connection})
+        name, new = plan.client.name, plan.connection
+        old = others.pop(name, None)
+        if new:  # recorded first, so that whatever a crash leaves can be undone
+            records.save(paths, others | {name: new.covering(old) if old else new})
         if plan.aliases:
             store.update(set_aliases(plan.aliases))
         for edit in plan.edits:
             _write(edit)
-        if not plan.connection:
-            records.save(paths, others)
+        records.save(paths, others | {name: new} if new else others)
     return plan
 
 

@@ -4,6 +4,7 @@ from typing import Any, Final
 
 import msgspec
 from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from autovane.connect.formats.document import Format
 from autovane_router.config.files import PRIVATE, write_atomically
@@ -19,8 +20,6 @@ class Change(Struct, frozen=True, kw_only=True):
     value: Any
     first: Any = UNSET  # the person's own value
     depth: int  # how many of `keys` existed; we made the tables below
-    # The record is written before the file, so after a crash the file may still hold this.
-    earlier: Any = UNSET
 
 
 class Touchup(Struct, frozen=True):
@@ -54,6 +53,14 @@ class Connection(Struct, frozen=True, kw_only=True):
     token_digest: str
     files: dict[str, FileRecord]
     aliases: dict[str, Alias]
+
+    def covering(self, old: "Connection") -> "Connection":
+        """The record for the moment when a file may hold either connection's values."""
+        files = old.files | self.files
+        for name in old.files.keys() & self.files.keys():
+            changes = old.files[name].changes + self.files[name].changes
+            files[name] = replace(self.files[name], changes=changes)
+        return replace(self, files=files)
 
 
 class _Versioned(Struct):

@@ -34,9 +34,19 @@ def put(text: str, keys: tree.Keys, value: Any) -> str:
     entries = _entries(root)
     indent = " " * root.start_mark.column if entries else ""
     written = [] if value is tree.ABSENT else _dump(tree.nest(keys, value)).splitlines(True)
+    if len(written) == 1:
+        written[0] = written[0].rstrip() + _comment_after(root, keys[0], lines)
     end = max((span.stop for span in entries.values()), default=len(lines))
     lines[entries.get(keys[0], slice(end, end))] = [indent + line for line in written]
     return "".join(lines)
+
+
+def _comment_after(root: Any, name: str | int, lines: list[str]) -> str:
+    """What follows that key's value on its line."""
+    for key, value in root.value if isinstance(root, MappingNode) else ():
+        if key.value == name and value.value != "" and value.end_mark.line == key.start_mark.line:
+            return str(lines[key.start_mark.line][value.end_mark.column :])
+    return "\n"
 
 
 def _entries(root: Any) -> dict[str | int, slice]:
