@@ -39,14 +39,14 @@ def _settings(folder: Path, endpoint: Endpoint, read: Reader) -> Iterator[Settin
             "editor_edit_format": "editor-diff",
             "use_repo_map": True,
             "use_temperature": False,
-            "weak_model_name": small,
-            "editor_model_name": edit,
             "extra_params": {
                 "api_base": f"{endpoint.url}/v1",
                 "api_key": endpoint.token,
                 "extra_headers": {"x-client": "aider"},
             },
         }
+        if name == main:  # on the helpers too, aider would follow the names round for ever
+            entry |= {"weak_model_name": small, "editor_model_name": edit}
         limits = {
             "max_input_tokens": endpoint.window - endpoint.max_output,
             "max_output_tokens": endpoint.max_output,
