@@ -85,6 +85,7 @@ class Runtime:
             tier_models={tier: pick.model for tier, pick in pool.table.picks.items()},
             embeddings_model=embedder.id if embedder else None,
             node_path=auto.node_path,
+            ca_file=pool.settings.ca_file,
         )
 
     async def aclose(self) -> None:

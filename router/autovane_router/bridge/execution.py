@@ -125,9 +125,7 @@ class Execution:
         self._exchange = exchange
         self._account.calling(entry)
         url = destination.stream_url if stream else destination.url
-        response = await upstream.post(
-            destination.link, url, exchange.body, exchange.headers, stream=stream is not None
-        )
+        response = await upstream.post(destination.link, url, exchange, stream=stream is not None)
         if stream:
             async with response:
                 return await self._relay(entry, response, exchange, stream)

@@ -1,6 +1,6 @@
 """The routes under /sidecar. None of them can spend money or leave the user's machines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import msgspec
 from aiohttp import web
@@ -11,6 +11,7 @@ from autovane_router.bridge.context import Context
 from autovane_router.bridge.server import Routes
 from autovane_router.config.settings import Model, Settings
 from autovane_router.protocols.errors import ProviderError, RefusalError
+from autovane_router.protocols.faults import read_fault
 from autovane_router.sidecar.config import SidecarConfig
 from autovane_router.sidecar.stub import probe_reply
 
@@ -28,6 +29,14 @@ def embeddings_model(settings: Settings) -> Model | None:
         provider and provider.enabled and provider.kind == "ollama" and settings.is_local(model)
     )
     return model if usable else None
+
+
+class _Embed(msgspec.Struct):
+    body: bytes
+    headers: Mapping[str, str] = {}
+
+    def fault(self, status: int, headers: Mapping[str, str], body: bytes) -> ProviderError:
+        return read_fault(status, headers, body)
 
 
 class SidecarRoutes:
@@ -54,9 +63,9 @@ class SidecarRoutes:
             raise RefusalError(404, "No local embeddings model is chosen.")
         link = context.links.by_provider[model.provider]
         url = URL(link.provider.base_url + http.path.removeprefix(PREFIX))
-        body = msgspec.json.encode(asked | {"model": model.id})
+        payload = _Embed(msgspec.json.encode(asked | {"model": model.id}))
         try:
-            response = await context.upstream.post(link, url, body, {}, stream=False)
+            response = await context.upstream.post(link, url, payload, stream=False)
             return json_reply(await context.upstream.read(response))
         except ProviderError:
             raise RefusalError(502, "Ollama gave no embedding.") from None

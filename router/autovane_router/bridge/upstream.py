@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from typing import Protocol
 
 import aiohttp
 from yarl import URL
@@ -10,9 +11,15 @@ from autovane_router.bridge.bodies import read_up_to
 from autovane_router.bridge.limits import MIB, Limits
 from autovane_router.bridge.links import Link
 from autovane_router.protocols.errors import ProviderError
-from autovane_router.protocols.faults import read_fault
 
 NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
+
+
+class Payload(Protocol):
+    body: bytes
+    headers: Mapping[str, str]
+
+    def fault(self, status: int, headers: Mapping[str, str], body: bytes) -> ProviderError: ...
 
 
 class Upstream:
@@ -26,7 +33,7 @@ class Upstream:
         )
 
     async def post(
-        self, link: Link, url: URL, body: bytes, headers: Mapping[str, str], *, stream: bool
+        self, link: Link, url: URL, payload: Payload, *, stream: bool
     ) -> aiohttp.ClientResponse:
         """A 200 reply, whose body is still to be read. Raises ProviderError."""
         limits, provider = self._limits, link.provider
@@ -37,8 +44,8 @@ class Upstream:
             async with asyncio.timeout(first_byte):
                 response = await self._session.post(
                     url,
-                    data=body,
-                    headers={**headers, **link.headers} if headers else link.headers,
+                    data=payload.body,
+                    headers={**link.headers, **payload.headers},
                     proxy=link.proxy,
                     ssl=link.tls,
                     # A redirect would take the key and the prompt to an address nobody chose.
@@ -51,7 +58,7 @@ class Upstream:
                     detail = await read_up_to(response.content, MIB)
         except NETWORK_ERRORS as error:
             raise network_fault(error) from None
-        raise read_fault(response.status, response.headers, detail or b"")
+        raise payload.fault(response.status, response.headers, detail or b"")
 
     async def read(self, response: aiohttp.ClientResponse) -> bytes:
         try:
