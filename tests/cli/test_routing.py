@@ -6,7 +6,7 @@ import pytest
 from autovane_router.verdict import TIERS
 from tests.support.service import running, write_settings
 
-EASY = "What is the capital of France?"
+EASY = "Say hello"
 HARD = "Prove that this lock-free queue is linearizable, and find the race that corrupts it."
 
 

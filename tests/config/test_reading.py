@@ -75,6 +75,7 @@ def test_no_file_means_the_defaults_and_makes_none(paths):
         ("", ""),
         ("version", "\ufeffversion"),
         ("\n", "\r\n"),
+        (" = ", "\u00a0=\u00a0"),
         ("\n", " \t\n"),
         ('"balanced"', '" Balanced "'),
         ('"frontier"', '"FRONTIER"'),
@@ -224,9 +225,10 @@ def test_local_is_declared_and_never_guessed_from_the_address(load, table, local
         (CLEAN.encode("utf-16"), "UTF-8"),
         (b"#" * (MAX_BYTES + 1), "over 2 MB"),
         (b"a = " + b"[" * 5000, "nested"),
-        (b"a" + b".a" * 5000 + b" = 1", "nested"),
+        (b"a" + b".a" * 2000 + b" = 1", "nested"),
+        (b"a" + b".a" * 500_000 + b" = 1", "too long"),
     ],
-    ids=["utf-16", "large", "deep array", "deep table"],
+    ids=["utf-16", "large", "deep array", "deep table", "long line"],
 )
 def test_what_is_no_settings_file_is_refused(load, content, words):
     assert words in load(content).problem

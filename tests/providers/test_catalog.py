@@ -57,6 +57,11 @@ def test_the_listing_is_believed_first():
     assert (model.vision, model.context, model.input_price) == (False, 99_000, 1)
 
 
+def test_a_small_local_model_is_fast_so_that_it_takes_the_easy_turns():
+    models = [described("lmstudio", name) for name in ("qwen3-1.7b", "mistral-small-24b-instruct")]
+    assert [(model.size, model.fast) for model in models] == [(1.7, True), (24, False)]
+
+
 def test_a_small_hosted_window_keeps_room_for_input():
     assert described("groq", "m", context=32_768, max_output=32_768).max_output == 8192
 

@@ -150,5 +150,8 @@ def _read_key(provider: Provider, *, required: bool) -> str | None:
 
 
 def _notes(provider: Provider) -> str:
-    notes = (provider.local and "local", provider.key_env and f"key in ${provider.key_env}")
+    notes = (
+        "local" if provider.local else None,
+        provider.key_env and f"key in ${provider.key_env}",
+    )
     return ", ".join(filter(None, notes))

@@ -10,12 +10,14 @@ from autovane_router.errors import AutovaneError
 KeyPath = tuple[str, ...]
 
 MAX_BYTES = 2_000_000  # a model takes about 300
+_MAX_LINE = 10_000  # tomllib's time grows with the square of a dotted key's length
 
+# Text copied from a web page brings non-breaking spaces.
+_PASTED_SPACE = re.compile(r"""(?P<quoted>"[^"\n]*"|'[^'\n]*')|\u00a0""")
 _SWITCH_IN_ANY_CASE = re.compile(r"(?im)^([^#=\n]+=[ \t]*)(true|false)(?=[ \t]*(#|$))")
 # What is usually wrong with a line that TOML refuses.
 _HINTS = (
     (r"[“”‘’]", 'Use straight quotes (").'),
-    (r"\u00a0", "Replace the non-breaking space with an ordinary one."),
     (r'^\s*\[models\.[^"\']', 'Put the name in quotes, like [models."acme/large"].'),
     (r'=\s*"[^"]*\\', "Put a path with backslashes in single quotes."),
     (r"=\s*\$?[\d.]*\d[,$ a-zA-Z]", "Write a number like 1000 or 2.5, with no unit or comma."),
@@ -44,9 +46,12 @@ class Source:
             line = content.count(b"\n", 0, error.start) + 1
             raise SettingsError("This is not UTF-8. Save the file as UTF-8.", line) from None
         self.newline = "\r\n" if "\r\n" in text else "\n"
-        self.text = _SWITCH_IN_ANY_CASE.sub(
-            lambda match: match[1] + match[2].lower(), text.replace("\r\n", "\n")
-        )
+        text = re.sub(r"\r\n?", "\n", text)
+        if long := re.search(rf"(?m)^.{{{_MAX_LINE}}}", text):
+            line = text.count("\n", 0, long.start()) + 1
+            raise SettingsError("The line is too long. Give each setting a line of its own.", line)
+        text = _PASTED_SPACE.sub(lambda match: match["quoted"] or " ", text)
+        self.text = _SWITCH_IN_ANY_CASE.sub(lambda match: match[1] + match[2].lower(), text)
 
     def parse(self) -> dict[str, Any]:
         try:

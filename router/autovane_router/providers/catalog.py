@@ -30,6 +30,7 @@ _FAMILIES: tuple[tuple[str, dict[str, Any]], ...] = (
     (r"^gemma-[23]|compound|chatgpt-|\bo1-(mini|preview)", {"tools": False}),
     (r"haiku|\b(mini|nano|flash|lite|luna|small|instant)\b|ministral", {"fast": True}),
 )
+_FAST_UP_TO = 15  # billions of parameters, on the person's own machine
 _LOCAL_MAX_OUTPUT = 8192
 _SMALL_WINDOW = 65_536
 
@@ -51,13 +52,21 @@ def describe_model(provider: Provider, model_id: str, listed: dict[str, Any]) ->
 
         facts |= _valid(published_facts(provider, known_as))
     facts |= listed
+    is_local = provider.local and not facts.get("remote")
+    if is_local and (size := facts.get("size") or _size_in_name(model_id)):
+        facts |= {"size": size, "fast": size <= _FAST_UP_TO}
     # Agents ask for 32,000 tokens of output, which would leave a small window no room for input.
     if window := facts.get("context"):
-        if provider.local and not facts.get("remote"):
+        if is_local:
             facts["max_output"] = max(1, min(window // 4, _LOCAL_MAX_OUTPUT))
         elif window <= _SMALL_WINDOW and facts.get("max_output", window) > window // 2:
             facts["max_output"] = max(1, window // 4)
     return Model(ref=f"{provider.name}/{model_id}", enabled=False, **facts)
+
+
+def _size_in_name(model_id: str) -> float | None:
+    named = re.search(r"\b(\d{1,4}(\.\d+)?)b\b", model_id.lower())
+    return float(named[1]) if named else None
 
 
 def _valid(facts: dict[str, Any]) -> dict[str, Any]:

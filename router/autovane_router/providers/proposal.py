@@ -12,7 +12,8 @@ _SPECIAL = re.compile(
     r"(^|/)(auto$|lynkr-|ft:)|:(free|online|batch)|preview|\bexp\b|gpt-.*-(pro|chat|codex)\b"
     r"|cyber|healthcare|\blaw\b|rosalind|mythos|decision|gpt-oss"
 )
-_MAIN_LINES = re.compile(r"(^|/)(claude-|gpt-\d|gemini-\d)")
+_MAIN_LINES = re.compile(r"(^|/)(claude-|gpt-\d|gemini-\d|mistral-(small|medium|large))")
+_VERSION = re.compile(r"\d{1,9}(?!\d*[bkx])")  # not a size, like 70b or 8x22b
 _DATE = re.compile(r"-(\d{4}-\d\d-\d\d|\d{8}|\d{4}|latest)$")
 
 
@@ -58,7 +59,7 @@ def _name(model: Model) -> str:
 
 
 def _version(model: Model) -> list[int]:
-    return [int(number) for number in re.findall(r"\d{1,9}", _DATE.sub("", _name(model)))]
+    return [int(number) for number in _VERSION.findall(_DATE.sub("", _name(model)))]
 
 
 def _price(model: Model) -> float:

@@ -70,13 +70,11 @@ class Compatible(ProviderKind):
         if provider.preset == "lmstudio" and (native := _lmstudio_models(origin, fetch)):
             yield from native
             return
-        for entry in listing if isinstance(listing, list) else listing["data"]:
-            if not _chats(entry):
-                continue
-            facts = _facts(entry)
-            if entry.get("owned_by") == "llamacpp":
-                facts |= _llama_facts(entry, fetch_optional(fetch, f"{origin}/props"))
-            yield entry["id"], facts
+        entries = listing if isinstance(listing, list) else listing["data"]
+        is_llama = any(entry.get("owned_by") == "llamacpp" for entry in entries)
+        props = fetch_optional(fetch, f"{origin}/props") if is_llama else {}
+        for entry in filter(_chats, entries):
+            yield entry["id"], _llama_facts(entry, props) if is_llama else _facts(entry)
 
 
 def _capabilities(entry: dict[str, Any]) -> dict[str, Any]:
@@ -102,10 +100,11 @@ def _facts(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _llama_facts(entry: dict[str, Any], props: dict[str, Any]) -> dict[str, Any]:
-    """The listing gives the window that the model was trained for; /props the one in use."""
-    parameters = (entry.get("meta") or {}).get("n_params")
+    """The window in use, not the one that the model was trained for."""
+    meta = entry.get("meta") or {}
+    parameters = meta.get("n_params")
     return {
-        "context": props.get("default_generation_settings", {}).get("n_ctx"),
+        "context": props.get("default_generation_settings", {}).get("n_ctx") or meta.get("n_ctx"),
         "vision": props.get("modalities", {}).get("vision"),
         "size": parameters and round(parameters / 1e9, 2),
     }
