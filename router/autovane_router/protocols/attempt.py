@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 
 from autovane_router.protocols import codec
 from autovane_router.protocols.client import ClientRequest
@@ -56,10 +57,8 @@ class Exchange(ABC):
         if self._reply.done:
             return b""
         rest = self._framer.rest()
-        try:
+        with suppress(*codec.UNREADABLE):  # cut inside an event, which the reader words below
             self._read(rest + self._framer.separator)
-        except codec.UNREADABLE:
-            pass  # cut inside an event, which the reader words below
         if not self._reply.done:
             self._end()
         return self._release()

@@ -50,6 +50,10 @@ def is_object(text: str) -> bool:
     return True
 
 
+def holds_object(raw: Raw) -> bool:
+    return memoryview(raw)[0] == ord("{")
+
+
 def text_of(raw: Raw) -> str:
     return str(raw, "utf-8")
 

@@ -5,6 +5,7 @@ from typing import Final
 
 from autovane_router.protocols import codec
 from autovane_router.protocols.attempt import Exchange
+from autovane_router.protocols.chat.forward import needs_rewriting
 from autovane_router.protocols.client import ClientRequest
 from autovane_router.protocols.errors import ProviderError
 from autovane_router.protocols.formats import CLIENT_FORMATS
@@ -25,8 +26,12 @@ def open_exchange(
             raise ProviderError("unsupported", f"This model does not support {special.name}.")
     client = _BY_WIRE[request.wire]
     try:
-        if request.wire == target.wire:
+        if request.wire == target.wire and (request.specials or not _lacks_part(request, target)):
             return PassThrough(request, target, client, client_headers)
         return Translation(request, target, client)
     except codec.UNREADABLE as error:
         raise codec.unreadable_request(error) from None
+
+
+def _lacks_part(request: ClientRequest, target: Target) -> bool:
+    return target.wire == "chat" and needs_rewriting(request, target)

@@ -34,7 +34,10 @@ _NO_MODEL: Final = re.compile(
     r"model_not_found|model_decommissioned|not a valid model|invalid.model|model not exist"
     r"|access to (?:the )?model|location is not supported|tool_use_failed"
 )
-_UNSUPPORTED: Final = re.compile(r"not support|n't support|unsupported|only supported")
+_UNSUPPORTED: Final = re.compile(
+    r"not support|n't support|unsupported|only.{0,30} supported|expected last role"
+    r"|'tools': array too long|endpoints found that support"
+)
 _BAD_SEAL: Final = re.compile(
     r"invalid.{0,3}signature|thought.signature|encrypted.content|blocks.{0,60}cannot be modified",
     re.IGNORECASE,

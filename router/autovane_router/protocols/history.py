@@ -178,6 +178,7 @@ def split_system(entries: list[Entry], *, late_system: bool) -> tuple[list[Text]
         if isinstance(entry, Message) and entry.role == "system"
         else entry
         for entry in entries[start:]
+        if entry.parts or isinstance(entry, Result) or entry.role != "system"
     ]
     return system, rest
 

@@ -12,9 +12,10 @@ from autovane_router.protocols.conversation import Output
 NO_ARGUMENTS: Final = Raw(b'{"type":"object","properties":{}}')
 
 _BY_NAME: Final = ("properties", "$defs", "definitions")
-_NESTED: Final = ("items", "prefixItems", "anyOf", "allOf", "oneOf")
+_COMBINATORS: Final[tuple[str, ...]] = ("anyOf", "allOf", "oneOf")
+_NESTED: Final = ("items", "prefixItems", *_COMBINATORS)
 # Anthropic's structured output refuses these; its own SDKs move them into the description too.
-_BOUNDS: Final = (
+_BOUNDS: Final[tuple[str, ...]] = (
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
     *("minLength", "maxLength", "minItems", "maxItems", "uniqueItems"),
 )
@@ -22,7 +23,7 @@ _BOUNDS: Final = (
 
 def checked(schema: Raw, field: str) -> Raw:
     """The schema as a reader takes it from a client; none at all means no arguments."""
-    if memoryview(schema)[:1] != b"{":
+    if not codec.holds_object(schema):
         if schema == codec.ABSENT:
             return NO_ARGUMENTS
         raise codec.invalid(field, "must be a JSON Schema object")
@@ -34,9 +35,29 @@ def for_arguments(schema: Raw) -> Json:
     """Vendors want the root to say that it is an object, and Gemini wants no `$schema`."""
     root: Json = codec.FIELDS.decode(schema)
     root.pop("$schema", None)
-    root.setdefault("type", "object")
+    if not root.keys().isdisjoint(_COMBINATORS):
+        root = _flattened(codec.OBJECT.decode(codec.encode(root)))
+    root["type"] = "object"
     root.setdefault("properties", {})
     return root
+
+
+def _flattened(root: Json) -> Json:
+    """Anthropic and OpenAI refuse alternatives at the root, which MCP servers like to put there.
+
+    Their properties are merged, and the rule itself stays readable in the description.
+    """
+    rule = {key: root.pop(key) for key in _COMBINATORS if key in root}
+    properties: Json = {}
+    for branch in [*(b for bs in rule.values() if isinstance(bs, list) for b in bs), root]:
+        if isinstance(branch, dict) and isinstance(branch.get("properties"), dict):
+            properties |= branch["properties"]
+    _describe(root, rule)
+    return root | {"properties": properties}
+
+
+def _describe(node: Json, rule: Json) -> None:
+    node["description"] = f"{node.get('description', '')} {codec.encode(rule).decode()}".lstrip()
 
 
 def is_strict(schema: Raw) -> bool:
@@ -57,8 +78,7 @@ def closed(schema: Raw) -> Json:
         node["additionalProperties"] = False
     for node in _nodes(root):
         if bounds := {key: node.pop(key) for key in _BOUNDS if key in node}:
-            note = codec.encode(bounds).decode()
-            node["description"] = f"{node.get('description', '')} {note}".lstrip()
+            _describe(node, bounds)
     return root
 
 

@@ -27,12 +27,12 @@ class Target(Struct, frozen=True, kw_only=True):
     call_id: re.Pattern[str] = re.compile(r".{1,40}")
     tool_name: re.Pattern[str] = re.compile(r"[A-Za-z0-9_-]{1,64}")
     developer_role: bool = False
-    late_system: bool = False  # takes system messages after the first user message
+    late_system: bool | None = None  # takes system messages after the start; None: not known
     user_after_result: bool = True
     reasoning_field: str | None = "reasoning_content"  # None: refuses replayed reasoning
     needs_reasoning: bool = False  # every tool-calling turn must bring its reasoning back
     signs_calls: bool = False  # every replayed call needs a Gemini thought signature
-    cache_markers: bool = False
+    cache_markers: bool | None = None  # a Chat host wants them, refuses them, or is not known to
 
     # Thinking
     thinks: bool = False
@@ -48,6 +48,7 @@ class Target(Struct, frozen=True, kw_only=True):
     max_stops: int = 4
     forced_choice: bool = True
     named_choice: bool = True
+    custom_tools: bool = False
     json_schema: bool = True
     json_object: bool = True
     refused_fields: frozenset[str] = frozenset()

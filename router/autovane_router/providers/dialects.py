@@ -19,6 +19,8 @@ _OPENAI_CHAT: Final[Quirks] = {
     "developer_role": True,
     "late_system": True,
     "reasoning_field": None,
+    "cache_markers": False,
+    "custom_tools": True,
 }
 
 _KINDS: Final[dict[Kind, Quirks]] = {
@@ -63,6 +65,7 @@ _PRESETS: Final[dict[str, Quirks]] = {
     },
     # console.groq.com/docs/openai; it also refuses message properties that it does not know.
     "groq": {
+        "cache_markers": False,
         "reasoning_field": None,
         "refused_fields": frozenset({"logit_bias", "store", "prompt_cache_key", "verbosity"}),
     },
@@ -71,14 +74,22 @@ _PRESETS: Final[dict[str, Quirks]] = {
     "mistral": {
         "call_id": re.compile(r"[A-Za-z0-9]{9}"),
         "user_after_result": False,
+        "late_system": False,
+        "cache_markers": False,
         "reasoning_field": None,
         "limit_field": "max_tokens",
         "refused_fields": frozenset({"stream_options", "store", "user", "seed", "verbosity"}),
     },
-    # llama.cpp, common/chat.cpp: `tool_choice` is one of three words.
-    "llama.cpp": {"named_choice": False, "max_stops": 64},
+    # llama.cpp, common/chat.cpp: `tool_choice` is one of three words. Chat templates such as
+    # Qwen's raise on a system message that is not the first.
+    "llama.cpp": {"late_system": False, "named_choice": False, "max_stops": 64},
     # LM Studio's own refusals: "Invalid tool_choice type" and "must be 'json_schema' or 'text'".
-    "lmstudio": {"named_choice": False, "json_object": False, "limit_field": "max_tokens"},
+    "lmstudio": {
+        "late_system": False,
+        "named_choice": False,
+        "json_object": False,
+        "limit_field": "max_tokens",
+    },
     # ai.google.dev/gemini-api/docs/thought-signatures, on the OpenAI-compatible endpoint.
     "gemini": {"signs_calls": True, "reasoning_field": None},
 }

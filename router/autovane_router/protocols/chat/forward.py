@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from autovane_router.protocols import codec, schemas
+from autovane_router.protocols import codec
 from autovane_router.protocols.chat.write_request import (
     ask_for_caching,
     replay_reasoning,
@@ -18,18 +18,37 @@ _LIMIT_FIELDS: Final = ("max_completion_tokens", "max_tokens")
 _REASONING_FIELDS: Final = ("reasoning_content", "reasoning", "reasoning_details")
 
 
+def needs_rewriting(request: ClientRequest, target: Target) -> bool:
+    """Whether this host lacks a part of the format that the request uses."""
+    conversation, marks = request.conversation, request.marks
+    output, choice = conversation.output, conversation.choice
+    return (
+        ("custom" in marks and not target.custom_tools)
+        or ("system" in marks and target.late_system is False)
+        or ("cache" in marks and target.cache_markers is False)
+        or (choice is not None and choice.name is not None and not target.named_choice)
+        or (
+            output is not None
+            and not (target.json_object if output.schema is None else target.json_schema)
+        )
+        or (bool(conversation.stops) and not target.max_stops)
+    )
+
+
 def forward(request: ClientRequest, entries: list[Entry], target: Target) -> Json:
     conversation, marks = request.conversation, request.marks
     body: Json = dict(request.fields)
     if (
         entries is not conversation.entries
-        or target.needs_reasoning
+        or (target.needs_reasoning and (conversation.tools or "calls" in marks))
         or (target.signs_calls and "calls" in marks)
         or (target.reasoning_field is None and "reasoning" in marks)
         or (not target.developer_role and "developer" in marks)
     ):
         sent = codec.OBJECTS.decode(body["messages"])
-        body["messages"] = [_message(entry, sent, target) for entry in entries]
+        body["messages"] = [
+            _message(entry, sent, target, bool(conversation.tools)) for entry in entries
+        ]
     if request.stream and not conversation.wants_usage:
         options = body.get("stream_options", codec.ABSENT)
         asked = {} if options == codec.ABSENT else codec.FIELDS.decode(options)
@@ -41,17 +60,11 @@ def forward(request: ClientRequest, entries: list[Entry], target: Target) -> Jso
         body["reasoning_effort"] = forwarded_effort(conversation.effort, target)
         if body["reasoning_effort"] is None:
             del body["reasoning_effort"]
-    output = conversation.output
-    if output is not None and output.schema is not None and not target.json_schema:
-        body["response_format"] = {"type": "json_object"}
-        messages = body["messages"]
-        messages = messages if isinstance(messages, list) else codec.OBJECTS.decode(messages)
-        body["messages"] = [{"role": "system", "content": schemas.instruction(output)}, *messages]
     ask_for_caching(body, request, target)
     return body
 
 
-def _message(entry: Entry, sent: list[Json], target: Target) -> Json:
+def _message(entry: Entry, sent: list[Json], target: Target, offers_tools: bool) -> Json:
     message = write_entry(entry, target) if entry.at == NEW else sent[entry.at]
     if isinstance(entry, Result):
         message["tool_call_id"] = entry.id
@@ -60,7 +73,7 @@ def _message(entry: Entry, sent: list[Json], target: Target) -> Json:
             written["id"] = call.id
         for name in _REASONING_FIELDS if target.reasoning_field is None else ():
             message.pop(name, None)
-        replay_reasoning(message, entry, target)
+        replay_reasoning(message, entry, target, offers_tools=offers_tools)
     elif message["role"] == "developer" and not target.developer_role:
         message["role"] = "system"
     return message

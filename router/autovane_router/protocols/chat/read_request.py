@@ -184,7 +184,11 @@ def _entry(message: _Message, at: int, reading: Reading) -> Entry:
         raise invalid(f"messages[{at}].content", f"is required in a {role} message")
     elif role == "developer":
         reading.marks.add("developer")
-    return Message("system" if role in ("system", "developer") else "user", [*said], at)
+    if role in ("user", "function"):
+        return Message("user", [*said], at)
+    if at:
+        reading.marks.add("system")
+    return Message("system", [*said], at)
 
 
 def _assistant(message: _Message, parts: list[Part], at: int, reading: Reading) -> Message:
@@ -246,6 +250,7 @@ def _tools(declared: list[_Tool], reading: Reading) -> list[Tool]:
                 Tool(function.name, function.description or "", schema, bool(function.strict))
             )
         elif custom := tool.custom:
+            reading.marks.add("custom")
             tools.append(custom_tool(custom.name, custom.description or "", custom.format, None))
         elif tool.type in ("function", "custom"):
             raise invalid(f"tools[{index}].{tool.type}", "is required")

@@ -28,6 +28,7 @@ class ChatRelay(ChatSpeaker, Relay):
         self.reader = ChatReader(reply, target.issuer)
         self._announced = 0  # calls that the client has been told of
         self._ids: set[str] = set()
+        self._named: set[int] = set()
         self._last = b"{}"
 
     def event(self, frame: bytes, data: bytes) -> bytes:
@@ -73,9 +74,9 @@ class ChatRelay(ChatSpeaker, Relay):
             calls = (choice.get(field) or {}).get("tool_calls") or []
             for call, (position, block) in zip(calls, touched, strict=False):
                 self._mend_call(call, position, block, streamed=field == "delta")
-            if choice.get("finish_reason") and field == "delta":
-                if missing := self._missing_arguments():
-                    choice["delta"] = {**(choice.get("delta") or {}), "tool_calls": calls + missing}
+            ending = choice.get("finish_reason") and field == "delta"
+            if ending and (missing := self._missing_arguments()):
+                choice["delta"] = {**(choice.get("delta") or {}), "tool_calls": calls + missing}
             if choice.get("finish_reason") == "stop" and not self._forced_by_name():
                 choice["finish_reason"] = "tool_calls"
         return None if codec.encode(payload) == before else payload
@@ -92,17 +93,15 @@ class ChatRelay(ChatSpeaker, Relay):
             call["type"] = call.get("type") or "function"
         elif call.get("id"):
             del call["id"]  # the SDKs would append a repeated id or name to the first
-        function = call.get("function")
-        if function is None:
-            block.pieces[:] = ["{}"]  # a custom call has no arguments to miss or to botch
-            return
+        if call.get("custom"):
+            block.pieces[:] = ["{}"]  # it has no arguments to miss or to botch
+        function = call.get("function") or {}
         if function.get("name"):
-            if block.complete:
+            if position in self._named:
                 del function["name"]
-            block.complete = True
+            self._named.add(position)
         if isinstance(function.get("arguments"), dict):
             function["arguments"] = codec.encode(function["arguments"]).decode()
-            block.pieces[:] = [function["arguments"]]
         elif not streamed and not block.pieces:
             function["arguments"] = "{}"
 

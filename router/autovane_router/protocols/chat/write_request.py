@@ -26,12 +26,13 @@ from autovane_router.protocols.seals import UNSIGNED_CALL
 from autovane_router.protocols.target import Target
 from autovane_router.protocols.tools import Toolbox, arguments_text
 
+_SAMPLING: Final = ("temperature", "top_p", "seed", "frequency_penalty", "presence_penalty")
 _NO_REASONING: Final = "(no reasoning recorded)"
 
 
 def write(request: ClientRequest, entries: list[Entry], target: Target, toolbox: Toolbox) -> Json:
     conversation = request.conversation
-    system, rest = split_system(entries, late_system=target.late_system)
+    system, rest = split_system(entries, late_system=bool(target.late_system))
     body: Json = {"model": target.model, "stream": request.stream}
     if conversation.output is not None:
         _ask_for_json(body, system, conversation.output, target)
@@ -42,10 +43,10 @@ def write(request: ClientRequest, entries: list[Entry], target: Target, toolbox:
         body[target.limit_field or "max_tokens"] = limit
     if conversation.tools:
         _offer_tools(body, conversation, target, toolbox)
-    if target.sampling and conversation.temperature is not None:
-        body["temperature"] = conversation.temperature
-    if target.sampling and conversation.top_p is not None:
-        body["top_p"] = conversation.top_p
+    if target.sampling:
+        for name in _SAMPLING:
+            if (value := getattr(conversation, name)) is not None:
+                body[name] = value
     if 0 < len(conversation.stops) <= target.max_stops:
         body["stop"] = conversation.stops
     _ask_for_thinking(body, conversation, target)
@@ -133,7 +134,7 @@ def _messages(
                 for call in entry.calls
             ]
         if isinstance(entry, Message) and entry.role == "assistant":
-            replay_reasoning(message, entry, target)
+            replay_reasoning(message, entry, target, offers_tools=bool(toolbox.by_name))
         messages.append(message)
     if user_parts:
         messages.append({"role": "user", "content": _content(user_parts, target)})
@@ -150,15 +151,16 @@ def write_entry(entry: Entry, target: Target) -> Json:
     return {"role": entry.role, "content": _content(entry.parts, target)}
 
 
-def replay_reasoning(message: Json, entry: Message, target: Target) -> None:
+def replay_reasoning(message: Json, entry: Message, target: Target, *, offers_tools: bool) -> None:
     """Adds what the provider needs back of an assistant message, where it is missing."""
     if target.signs_calls:
         for call in message.get("tool_calls") or ():
             call.setdefault("extra_content", {"google": {"thought_signature": UNSIGNED_CALL}})
     field = target.reasoning_field
-    if field is None or not (entry.parts or target.needs_reasoning):
+    if field is None:
         return
-    text = thinking_text(entry.parts) or (_NO_REASONING if target.needs_reasoning else "")
+    needed = target.needs_reasoning and (offers_tools or bool(entry.calls))
+    text = thinking_text(entry.parts) or (_NO_REASONING if needed else "")
     if text and not message.get(field):
         message[field] = text
     for part in entry.parts:
@@ -168,7 +170,7 @@ def replay_reasoning(message: Json, entry: Message, target: Target) -> None:
 
 def _content(parts: Sequence[Part], target: Target) -> str | list[Json]:
     """A plain string where that loses nothing, since some hosts take nothing else."""
-    marks = target.cache_markers
+    marks = bool(target.cache_markers)
     for part in parts:
         if type(part) is Media or (marks and type(part) is Text and part.cache):
             return [_part(p, marks) for p in parts if not isinstance(p, Thinking)]

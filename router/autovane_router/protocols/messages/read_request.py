@@ -7,7 +7,7 @@ from msgspec import Meta, Raw, Struct, json
 
 from autovane_router.protocols import schemas
 from autovane_router.protocols.client import BILLING_LINE, PDF, ClientRequest, Reading
-from autovane_router.protocols.codec import ABSENT, Json, check_depth, invalid
+from autovane_router.protocols.codec import ABSENT, Json, check_depth, holds_object, invalid
 from autovane_router.protocols.conversation import (
     NEW,
     Call,
@@ -26,7 +26,14 @@ from autovane_router.protocols.conversation import (
 )
 from autovane_router.protocols.seals import unwrap
 
-_UNTRANSLATABLE: Final = ("mcp_servers", "container", "thread", "compaction", "resumption")
+_UNTRANSLATABLE: Final = (
+    "mcp_servers",
+    "container",
+    "thread",
+    "compaction",
+    "resumption",
+    "inference_geo",
+)
 _NO_INPUT: Final = Raw(b"{}")
 
 
@@ -57,6 +64,7 @@ class _Block(Struct):
     source: _Source | str | None = None
     title: str | None = None
     context: Any = None
+    citations: Any = None
     tool_name: str | None = None
 
 
@@ -118,6 +126,7 @@ class _Body(Struct):
     thread: Any = None
     compaction: Any = None
     resumption: Any = None
+    inference_geo: Any = None
 
 
 _BODY: Final = json.Decoder(_Body)
@@ -202,7 +211,7 @@ def _add_message(entries: list[Entry], message: _Message, at: int, reading: Read
 
 
 def _call(block: _Block, at: int, index: int) -> Call:
-    if block.id is None or block.name is None or memoryview(block.input)[0] != ord("{"):
+    if block.id is None or block.name is None or not holds_object(block.input):
         problem = "needs an `id`, a `name` and an object as `input`"
         raise invalid(f"messages[{at}].content[{index}]", problem)
     check_depth(block.input, "input")
@@ -248,6 +257,8 @@ def _block(block: _Block, field: str, reading: Reading) -> list[Content]:
         if block.text is None:
             raise invalid(f"{field}.text", "is required")
         return [Text(block.text, block.cache_control)]
+    if isinstance(block.citations, dict) and block.citations.get("enabled"):
+        reading.special("citations")
     if kind == "tool_reference":
         return [Text(f"The tool {block.tool_name} is now available.")]
     if kind == "search_result" and isinstance(block.content, list):

@@ -1,0 +1,11 @@
+"""Starts each test as a freshly launched app, which remembers no signature."""
+
+import pytest
+
+from autovane_router.protocols.seals import MEMORY
+
+
+@pytest.fixture(autouse=True)
+def restart():
+    MEMORY.__init__()
+    return MEMORY.__init__
