@@ -10,6 +10,7 @@ from autovane_router.config.store import SettingsStore
 from autovane_router.engine.scorer import Scorer
 from autovane_router.errors import AutovaneError
 from autovane_router.key_cache import Keys, read_keys
+from autovane_router.learning.learner import read_only_student
 from autovane_router.protocols.errors import RefusalError
 from autovane_router.protocols.formats import CLIENT_FORMATS
 from autovane_router.routing.budget import Budget, Spending
@@ -41,7 +42,8 @@ class Preview:
         providers = [provider for provider in settings.providers.values() if provider.enabled]
         keys = read_keys(KeyStore(paths), providers, Keys())
         budget = Budget(Spending(0, 0), (), time.time())
-        self._router = Router(Pool(settings, keys.missing), budget)
+        adjust = read_only_student(paths).adjust if settings.auto.learning else None
+        self._router = Router(Pool(settings, keys.missing), budget, adjust=adjust)
         self._scorer: Scorer | None = None
 
     def tier_table(self) -> TierTable:

@@ -25,6 +25,7 @@ from autovane_router.config.tokens import client_token, rotate_client_token
 from autovane_router.control_routes import control_routes
 from autovane_router.events import Events, Listener
 from autovane_router.key_cache import KeyCache
+from autovane_router.learning.learner import Learner
 from autovane_router.ledger.record import TurnRecord
 from autovane_router.ledger.store import Ledger
 from autovane_router.loop_thread import LoopThread
@@ -80,10 +81,13 @@ class Service:
             self._key_cache = KeyCache(self.keys, self._apply)
             self.ledger = Ledger(paths.ledger, lambda: self._events.publish("turn"))
             undo.callback(self.ledger.close)
+            self.learner = Learner(paths, self.ledger, lambda: self._events.publish("learning"))
+            undo.callback(self.learner.close)
             self._journal = Journal(self._keep)
             self._router = Router(
                 Pool(self.settings, {}),
                 self._restored_budget(),
+                adjust=self.learner.adjust,
                 private_sessions=self.ledger.private_sessions(),
                 on_private=self.ledger.mark_private,
             )
@@ -145,7 +149,9 @@ class Service:
             self._key_cache.load(settings.providers.values(), afresh=read_keys)
             keys = self._key_cache.current
             pool = Pool(settings, keys.problems(settings.providers.values()))
-            self.ledger.retention_days = settings.retention_days
+            self.learner.enabled = settings.auto.learning
+            if not self.store.problem:  # the defaults of a broken file must not delete history
+                self.ledger.retention_days = settings.retention_days
             self._loop.run(self._runtime.adopt(pool, Links(settings, keys.values)))
             self._claim.announce(self._runtime.server.port)
         self._events.publish("settings")
@@ -165,6 +171,7 @@ class Service:
 
     def _keep(self, record: TurnRecord, turn: Turn) -> None:
         self._in_demand = True
+        self.learner.observe(record, turn)
         self.ledger.record(record)
 
     def _sidecar_changed(self) -> None:

@@ -22,3 +22,13 @@ def cost_of(model: Model, usage: Usage, *, local: bool) -> float | None:
         if model.long_output_price is not None:
             output_price = model.long_output_price
     return (prompt + usage.output * output_price) / 1e6
+
+
+def dollars(amount: float | None) -> str:
+    """With enough digits that a small cost never reads as nothing."""
+    if amount is None:
+        return "unknown"
+    sign, size = "−" if amount < 0 else "", abs(amount)
+    if 0 < size < 0.0001:
+        return f"{sign}<$0.0001"
+    return f"{sign}${size:.4f}" if 0 < size < 0.1 else f"{sign}${size:,.2f}"

@@ -7,7 +7,9 @@ from msgspec import Struct
 from autovane_router.protocols.usage import Usage
 from autovane_router.routing.decision import Decision
 from autovane_router.routing.turn import Shape
+from autovane_router.verdict import Tier
 
+Rating = Literal["too weak", "overkill"]
 Outcome = Literal[
     "answered",
     "cancelled",  # the client hung up
@@ -25,7 +27,15 @@ class Attempt(Struct, frozen=True, array_like=True):
     ms: float
 
 
-class TurnRecord(Struct, kw_only=True):
+class Basis(Struct, frozen=True, array_like=True):
+    """The scored turn behind a reply, and the tier that served it: what a rating is about."""
+
+    kind: str
+    score: float
+    tier: Tier
+
+
+class TurnRecord(Struct, kw_only=True, omit_defaults=True):
     id: str  # also the reply's x-autovane-turn header
     at: float  # Unix time of arrival
     client: str
@@ -45,6 +55,11 @@ class TurnRecord(Struct, kw_only=True):
     charged_usd: float = 0
     charged_tokens: int = 0
     malformed_calls: int = 0
+    basis: Basis | None = None  # set by learning; None if the turn can teach it nothing
+
+    @property
+    def ended(self) -> float:
+        return self.at + self.total_ms / 1000
 
     @property
     def fell_back(self) -> bool:

@@ -1,79 +1,216 @@
-"""Writes turns to SQLite in batches, off the request path."""
+"""Takes turns from the request path, and writes them in batches on a thread of its own."""
 
 import sqlite3
 import threading
-from collections import deque
-from collections.abc import Callable
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
+from typing import Final, TypeVar
 
-import msgspec
+from autovane_router.errors import AutovaneError
+from autovane_router.ledger import writing
+from autovane_router.ledger.file import LedgerFile
+from autovane_router.ledger.history import History, open_history
+from autovane_router.ledger.record import Rating, TurnRecord
+from autovane_router.ledger.schema import DamagedLedgerError, NewerLedgerError, day_of
 
-from autovane_router.ledger.record import TurnRecord
+MOST_WAITING: Final = 20_000
+_BATCH_SECONDS: Final = 0.25
+_BATCH_TURNS: Final = 500  # encoding these holds the GIL for about a millisecond
+_RETRY_SECONDS: Final = 5.0
+_DAY: Final = 86_400
+# A clock that leaps this far while the app runs is more likely wrong than right.
+_LEAP: Final = 30 * _DAY
 
-_BATCH_SECONDS = 0.25
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS turns (at REAL, usd REAL, tokens INTEGER, record BLOB);
-CREATE TABLE IF NOT EXISTS private_sessions (id TEXT PRIMARY KEY);
-"""
+T = TypeVar("T")
 
 
 class Ledger:
+    """`record`, `mark_private` and the properties return at once; all else is blocking."""
+
     def __init__(self, path: Path, on_change: Callable[[], None]) -> None:
-        self.retention_days = 0
-        self.problem: str | None = None
+        """Never raises: what goes wrong shows in `problem`, and routing goes on."""
+        self._file = LedgerFile(path)
         self._on_change = on_change
-        self._db = sqlite3.connect(path, check_same_thread=False)
-        self._db.executescript(_SCHEMA)
         self._turns: deque[TurnRecord] = deque()
-        self._sessions: deque[str] = deque()
+        self._sessions: deque[bytes] = deque()
+        self._lost = 0
+        self._lost_usd: defaultdict[str, float] = defaultdict(float)  # by day; only ever grows
+        self._lost_usd_saved: dict[str, float] = {}
+        self._fault: str | None = None
+        self._retention_days = 0
+        self._pruned_for: tuple[str, int] | None = None
+        self._trusted_time = time.time()
         self._lock = threading.Lock()
+        self._wanted = threading.Event()
         self._closed = threading.Event()
-        threading.Thread(target=self._write_batches, name="ledger", daemon=True).start()
+        with suppress(AutovaneError), self._writing():
+            self._file.transact(lambda db: None)
+        self._writer = threading.Thread(target=self._write_when_wanted, name="ledger", daemon=True)
+        self._writer.start()
 
     def record(self, record: TurnRecord) -> None:
-        self._turns.append(record)
+        if len(self._turns) < MOST_WAITING:
+            self._turns.append(record)
+        else:
+            self._lost += 1
+            self._lost_usd[day_of(record.ended)] += record.charged_usd
+        if not self._wanted.is_set():
+            self._wanted.set()
 
     def mark_private(self, session: str) -> None:
-        self._sessions.append(session)
+        self._sessions.append(session.encode(errors="surrogatepass"))
+        self._wanted.set()
 
-    def _write_batches(self) -> None:
-        while not self._closed.wait(_BATCH_SECONDS):
-            self.flush()
+    @property
+    def retention_days(self) -> int:
+        return self._retention_days
+
+    @retention_days.setter
+    def retention_days(self, days: int) -> None:
+        if days != self._retention_days:
+            self._retention_days = days
+            self._wanted.set()
+
+    @property
+    def problem(self) -> str | None:
+        aside = self._file.set_aside_as
+        parts = (
+            self._fault,
+            self._lost and f"Turns missing from the history, as too many waited: {self._lost:,}.",
+            aside and f"The history was damaged, so a new one was started. It is kept as {aside}.",
+        )
+        return " ".join(part for part in parts if part) or None
 
     def flush(self) -> None:
-        with self._lock:
-            if not (self._turns or self._sessions):
-                return
-            with self._db:
-                while self._turns:
-                    turn = self._turns.popleft()
-                    row = (
-                        turn.at,
-                        turn.charged_usd,
-                        turn.charged_tokens,
-                        msgspec.json.encode(turn),
-                    )
-                    self._db.execute("INSERT INTO turns VALUES (?, ?, ?, ?)", row)
-                while self._sessions:
-                    session = (self._sessions.popleft(),)
-                    self._db.execute("INSERT OR IGNORE INTO private_sessions VALUES (?)", session)
+        """Writes what waits. After a failure it goes on waiting, and `problem` says why."""
+        before = self.problem
+        changed = False
+        with suppress(AutovaneError):
+            # Only what waits now, or a busy bridge would keep a caller here for ever.
+            for _ in range(len(self._turns) // _BATCH_TURNS + 1):
+                changed |= self._write_batch()
+        if changed or self.problem != before:
+            self._on_change()
+
+    def clear(self) -> None:
+        """Spending against the caps, and which sessions are private, are not history: they stay."""
+        self.flush()
+        with self._writing():
+            self._file.transact(writing.drop_all)
+            self._file.shrink()
+            self._file.set_aside_as, self._lost = None, 0
         self._on_change()
 
+    def rate(self, turn_id: str, rating: Rating) -> TurnRecord:
+        self.flush()
+        with self._writing():
+            turn = self._file.transact(lambda db: writing.set_rating(db, turn_id, rating))
+        if turn is None:
+            raise AutovaneError("That turn is not in the history, so it cannot be rated.")
+        return turn
+
+    def read(self, work: Callable[[History], T]) -> T:
+        """Damage that only a reader meets is handled like any other."""
+        replaced = self._file.set_aside_as
+        with suppress(DamagedLedgerError), open_history(self._file.path) as history:
+            return work(history)
+        with self._writing():
+            if self._file.set_aside_as == replaced:
+                self._file.replace()
+            self._file.transact(lambda db: None)
+        self._on_change()
+        with open_history(self._file.path) as history:
+            return work(history)
+
     def charged_since(self, start: float) -> float:
+        """USD counted against the caps, from the local day of `start` to today."""
+        first, last = day_of(start), day_of(time.time())
         with self._lock:
-            query = "SELECT total(usd) FROM turns WHERE at >= ?"
-            return float(self._db.execute(query, (start,)).fetchone()[0])
+            return sum(usd for day, usd in self._file.charges.items() if first <= day <= last)
 
     def recent_tokens(self, start: float) -> list[tuple[float, int]]:
-        with self._lock:
-            return list(self._db.execute("SELECT at, tokens FROM turns WHERE at >= ?", (start,)))
+        def newest(db: sqlite3.Connection) -> list[tuple[float, int]]:
+            rows = db.execute("SELECT ended, charged_tokens FROM turns ORDER BY number DESC")
+            return list(takewhile(lambda row: row[0] >= start, rows))
+
+        with suppress(AutovaneError), self._writing():
+            return self._file.transact(newest)
+        return []
 
     def private_sessions(self) -> set[str]:
         with self._lock:
-            return {row[0] for row in self._db.execute("SELECT id FROM private_sessions")}
+            return {session.decode(errors="surrogatepass") for session in self._file.private}
 
     def close(self) -> None:
         self._closed.set()
+        self._wanted.set()
+        self._writer.join()
         self.flush()
         with self._lock:
-            self._db.close()
+            self._file.close()
+
+    def _write_when_wanted(self) -> None:
+        while not self._closed.is_set():
+            self._wanted.wait()
+            self._closed.wait(_RETRY_SECONDS if self._fault else _BATCH_SECONDS)
+            self._wanted.clear()
+            self.flush()
+            with suppress(AutovaneError):
+                self._prune()
+            if self._turns or self._sessions:
+                self._wanted.set()
+
+    def _write_batch(self) -> bool:
+        if not (self._turns or self._sessions):
+            return False
+        with self._writing():
+            # Nothing leaves the queues before its commit, so a turn is neither lost nor doubled.
+            turns = [self._turns[place] for place in range(min(len(self._turns), _BATCH_TURNS))]
+            sessions, lost_usd = self._sessions.copy(), dict(self._lost_usd)
+            saved = self._lost_usd_saved
+            unlisted = {day: usd - saved.get(day, 0) for day, usd in lost_usd.items()}
+            self._file.add(turns, sessions, unlisted)
+            for _ in turns:
+                self._turns.popleft()
+            for _ in sessions:
+                self._sessions.popleft()
+            self._lost_usd_saved, self._fault = lost_usd, None
+        return True
+
+    def _prune(self) -> None:
+        now, days = time.time(), self._retention_days
+        due = (day_of(now), days)
+        if now - self._trusted_time > _LEAP:
+            return
+        self._trusted_time = max(self._trusted_time, now)
+        if not days or due == self._pruned_for:
+            return
+        keep_from = max(2 * _DAY, now - days * _DAY)
+        while not self._closed.is_set() and days == self._retention_days:
+            with self._writing():
+                dropped = self._file.transact(lambda db: writing.drop_oldest_day(db, keep_from))
+            if not dropped:
+                self._pruned_for = due
+                self._on_change()
+                return
+            self._write_batch()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except NewerLedgerError as error:
+                self._fault = str(error)
+                raise
+            except (OSError, sqlite3.Error) as error:
+                cause = error.strerror if isinstance(error, OSError) else error
+                self._fault = (
+                    f"The history cannot be saved to {self._file.path}: {cause}. Routing goes on, "
+                    "and turns wait in memory. Check that the disk has room and can be written to."
+                )
+                raise AutovaneError(self._fault) from None

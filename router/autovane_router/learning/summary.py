@@ -1,0 +1,39 @@
+"""What has been learned, in sentences."""
+
+from collections import Counter
+
+from autovane_router.learning.evidence import LINES, STEPS
+from autovane_router.learning.signs import Sign
+from autovane_router.learning.state import State
+from autovane_router.verdict import TIERS
+
+_SIGNS: dict[Sign, str] = {
+    "regenerated": "regenerated",
+    "malformed": "with a malformed tool call",
+    "moved up": "soon followed by a move up",
+}
+
+
+def summarise(state: State) -> list[str]:
+    """Empty while there is no evidence."""
+    counts = [f"{n} rated {rating}" for rating, n in Counter(state.ratings.values()).most_common()]
+    counts += (f"{n} {_SIGNS[sign]}" for sign, n in state.signs.items())
+    if not counts:
+        return []
+    calibration = state.calibration
+    lines = [
+        f"{tier} starts at a score of {line / STEPS:g} instead of {usual / STEPS:g}, so it gets "
+        f"{'fewer' if line > usual else 'more'} of the close calls."
+        for tier, line, usual in zip(TIERS[1:], calibration.lines(), LINES, strict=True)
+        if line != usual
+    ]
+    lines += (
+        f"Turns of the kind “{kind}” go one tier {'down' if shift > 0 else 'up'} when they score "
+        f"within {abs(shift) / STEPS:g} of it."
+        for kind, shift in calibration.kinds.items()
+    )
+    lines = lines or ["No tier has moved. Once a day, tiers move where the evidence is clear."]
+    lines.append(f"Replies so far: {', '.join(counts)}.")
+    if state.explored:
+        lines.append(f"Close calls tried on the neighbouring tier: {state.explored}.")
+    return lines
