@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Runs Autovane or its checks from a checkout, installing whatever they need first.
+
+start [ARGS]   the app, or any `autovane` command
+test [ARGS]    the tests; ARGS go to pytest
+lint           ruff, mypy and import-linter
+"""
+
+import hashlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+
+QT_LIBRARIES = (ROOT / "installers" / "debian-libraries.txt").read_text(encoding="utf-8").split()
+TEST_PACKAGES = ["dbus", "fonts-dejavu-core", "git", "gnome-keyring", "libglib2.0-bin"]
+
+
+def run(*command: str | Path) -> None:
+    if status := subprocess.call(command, cwd=ROOT):
+        sys.exit(status)
+
+
+def install_system_packages(wanted: list[str]) -> None:
+    """On Debian and its relatives. Elsewhere, a desktop has the libraries already."""
+    if not shutil.which("apt-get"):
+        return
+    if not importlib.util.find_spec("ensurepip"):
+        wanted = [*wanted, "python3-venv"]
+    listing = ["dpkg-query", "-W", "-f", "${db:Status-Status} ${Package} ${Provides}\n"]
+    lines = subprocess.check_output(listing, text=True).replace(",", " ").splitlines()
+    present = {name for line in lines if line.startswith("installed ") for name in line.split()}
+    if missing := [name for name in wanted if name not in present]:
+        print(f"Installing system packages: {' '.join(missing)}", file=sys.stderr)
+        apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        apt = ["sudo", *apt] if os.geteuid() else apt
+        run(*apt, "update")
+        run(*apt, "install", "--yes", "--no-install-recommends", *missing)
+
+
+def install_project(requirement: str) -> None:
+    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + requirement.encode())
+    stamp = VENV / f"installed-{digest.hexdigest()[:16]}"
+    if not stamp.exists():
+        print(f"Installing into {VENV}", file=sys.stderr)
+        run(sys.executable, "-m", "venv", VENV)
+        run(PROGRAMS / "python", "-m", "pip", "install", "-q", "--no-compile", "-e", requirement)
+        stamp.touch()
+
+
+def main(command: str = "", *arguments: str) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 (the one file that any Python may be given)
+        sys.exit("Autovane needs Python 3.11 or newer.")
+    if command == "start":
+        install_system_packages(QT_LIBRARIES)
+        install_project(".")
+        sys.exit(subprocess.call([PROGRAMS / "autovane", *arguments]))
+    elif command == "test":
+        node = [] if shutil.which("npm") else ["nodejs", "npm"]
+        install_system_packages([*QT_LIBRARIES, *TEST_PACKAGES, *node])
+        install_project(".[dev]")
+        run(PROGRAMS / "python", "-m", "pytest", *(arguments or ("-q", "-n", "3")))
+    elif command == "lint":
+        install_system_packages([])
+        install_project(".[dev]")
+        run(PROGRAMS / "ruff", "check")
+        run(PROGRAMS / "ruff", "format", "--check")
+        run(PROGRAMS / "mypy")
+        run(PROGRAMS / "lint-imports")
+    else:
+        sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)
