@@ -1,7 +1,7 @@
 """What a stand-in can be told to do with a request that it accepts."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -71,3 +71,11 @@ class Garbage(Fault):
 @dataclass(frozen=True)
 class Empty:
     """A 200 with no body."""
+
+
+@dataclass(frozen=True)
+class Raw:
+    """A body of the test's own making, which may be endless."""
+
+    chunks: Iterable[bytes]
+    status: int = 200

@@ -67,7 +67,16 @@ class OpenAIChat(Chat):
 
 
 class AzureChat(OpenAIChat):
-    opening = sse({"choices": [], "created": 0, "id": "", "model": "", "prompt_filter_results": []})
+    opening = sse(
+        {
+            "choices": [],
+            "created": 0,
+            "id": "",
+            "model": "",
+            "object": "",
+            "prompt_filter_results": [],
+        }
+    )
 
 
 class DeepSeek(Chat):

@@ -134,11 +134,7 @@ class Messages(Wire):
                     used.add(block["id"])
                     waiting.append(block["id"])
                 elif block["type"] in ("thinking", "redacted_thinking"):
-                    require(
-                        block.get("signature")
-                        == self._signature(block.get("thinking"), body, index),
-                        f"messages.{index}.content: Invalid `signature` in `thinking` block",
-                    )
+                    self._check_signature(block, body, index)
                 self._read_block(block, role, prompt)
         _require_answered(waiting)
         require(
@@ -170,6 +166,15 @@ class Messages(Wire):
                     self._read_block(part, "user", inner)
                 prompt.results.append(content if isinstance(content, str) else inner.said("user"))
 
+    def _check_signature(self, block, body, index):
+        """Any Claude takes another's thinking, and checks the tie only if it makes one itself."""
+        given, due = block.get("signature", ""), self._signature(block.get("thinking"), body, index)
+        shared = min(len(given), len(due))
+        require(
+            shared >= len(self.sign()) and given[:shared] == due[:shared],
+            f"messages.{index}.content: Invalid `signature` in `thinking` block",
+        )
+
     def _signature(self, thinking, body, index):
         """Claude 5 ties a thinking block to all that came before it; cache markers may move."""
         if not re.match(r"claude-[a-z]+-[5-9]", body["model"]):
@@ -181,7 +186,9 @@ class Messages(Wire):
         for message in body["messages"][:index]:
             before += [(message["role"], block) for block in blocks_of(message["content"])]
         unmarked = [(role, block | {"cache_control": None}) for role, block in before]
-        return self.sign(thinking, [pair for pair in unmarked if "signature" not in pair[1]])
+        return self.sign(thinking) + self.sign(
+            [pair for pair in unmarked if "signature" not in pair[1]]
+        )
 
     def whole(self, reply, request):
         content = []

@@ -37,6 +37,10 @@ def check_thinking(body, spec, prompt):
             "opus-4-5" in spec.id or not body.get("output_config", {}).get("effort"),
             "This model does not support the effort parameter.",
         )
+    require(
+        not (prompt.forces_tool and re.match(r"claude-(opus|sonnet)-5-[5-9]", spec.id)),
+        'tool_choice: type "tool" and "any" are not supported for this model.',
+    )
     for edit in (body.get("context_management") or {}).get("edits", ()):
         require(
             kind != "disabled" or not edit["type"].startswith("clear_thinking"),
@@ -52,17 +56,17 @@ def check_thinking(body, spec, prompt):
 
 
 def _check_turn_opens_with_thinking(messages):
-    """A tool loop is one turn of the assistant, and a thinking budget applies to all of it."""
-    opening = None
+    """With a budget, thinking must open the tool loop under way, or its latest step."""
+    openings = []
     for message in messages:
         kinds = [block["type"] for block in blocks_of(message["content"])]
         if message["role"] == "assistant":
-            opening = opening or kinds[0]
+            openings.append(kinds[0])
         elif "tool_result" not in kinds:
-            opening = None
+            openings.clear()
     require(
-        opening in (None, "thinking", "redacted_thinking"),
-        f"Expected `thinking` or `redacted_thinking`, but found `{opening}`.",
+        not openings or {openings[0], openings[-1]} & {"thinking", "redacted_thinking"},
+        "Expected `thinking` or `redacted_thinking`, but found `tool_use`.",
     )
 
 

@@ -33,7 +33,7 @@ class Host:
 
     def authorise(self, request, key):
         given = request.headers.get("authorization", "")
-        require(given == f"Bearer {key}", "Incorrect API key provided.", 401)
+        require(given == f"Bearer {key}", f"Incorrect API key provided: {given}.", 401)
 
     def spec(self, model):
         require(model in self.specs, f"The model `{model}` does not exist.", 404)

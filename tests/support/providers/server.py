@@ -16,6 +16,7 @@ from tests.support.providers.behaviours import (
     ErrorInStream,
     Fault,
     Garbage,
+    Raw,
     Reply,
     Stall,
     Status,
@@ -143,15 +144,25 @@ async def _play(behaviour, wire, request, http):
         elif wait is not None:
             refusal.extra["retry_after"] = wait
         return _json(wire.error(refusal), behaviour.status, headers)
-    if isinstance(behaviour, Empty):
-        content_type = wire.content_type if request.stream else "application/json"
-        return web.Response(headers={"content-type": content_type})
+    if isinstance(behaviour, Empty | Raw):
+        return await _raw(behaviour if isinstance(behaviour, Raw) else Raw(()), wire, request, http)
     fault, reply = (
         (behaviour, behaviour.reply) if isinstance(behaviour, Fault) else (None, behaviour)
     )
     if reply.text is None and not reply.calls:
         reply = replace(reply, text=f"reply from {request.model}")
     return await (_stream if request.stream else _whole)(reply, fault, wire, request, http)
+
+
+async def _raw(raw, wire, request, http):
+    content_type = wire.content_type if request.stream and raw.status == 200 else "application/json"
+    response = web.StreamResponse(status=raw.status, headers={"content-type": content_type})
+    await response.prepare(http)
+    for chunk in raw.chunks:
+        await response.write(chunk)
+        request.bytes_sent += len(chunk)
+        await asyncio.sleep(0)
+    return response
 
 
 async def _whole(reply, fault, wire, request, http):

@@ -68,6 +68,7 @@ class Received:
     prompt: Prompt | None = None
     refused: str | None = None  # the vendor's complaint
     hung_up: bool = False
+    bytes_sent: int = 0  # of a Raw reply
 
 
 class RefusedError(Exception):
