@@ -20,7 +20,8 @@ from tests.support.service import running
 from tests.support.waiting import wait_until
 
 QUESTIONS = 1000
-IDLE_SECONDS = 20
+SETTLE_SECONDS = 30  # Node tidies its heap for a while after it starts
+IDLE_SECONDS = 30
 
 
 async def round_trips(decide):
@@ -40,6 +41,7 @@ def measure(service):
     service.store.update(set_auto(enabled=True))
     child = psutil.Process(wait_until(lambda: service.status().router_pid))
     start, at_start = time.perf_counter() - began, child.memory_info().rss
+    time.sleep(SETTLE_SECONDS)
     child.cpu_percent()
     time.sleep(IDLE_SECONDS)
     idle = child.cpu_percent()

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 __all__ = ["InstallProgress", "Supervisor", "Timing"]
 
 _OFF: Final = "Auto routing is off, so auto uses the default model."
+_INSTALLING: Final = "Lynkr is being installed. Meanwhile auto uses the default model."
 _USUAL_TIMING: Final = Timing()
 
 
@@ -223,7 +224,7 @@ class Supervisor:
     def _publish(self, state: State, reason: str) -> None:
         self._story = (state, reason)
         if self.install_progress.running and state in ("off", "not-installed", "error"):
-            state, reason = "installing", f"Installing Lynkr. {self.install_progress.step}"
+            state, reason = "installing", _INSTALLING
         status = RouterStatus(
             state=state,
             reason=reason,
