@@ -73,7 +73,7 @@ class Supervisor:
         other_node = config.engine == "lynkr" and config.node_path != before.node_path
         if enabled != was_enabled or config.engine != before.engine or other_node:
             self.restart()
-        elif variables(config) != variables(before) and self.status.state != "error":
+        elif variables(config) != variables(before) and self._story[0] != "error":
             self._begin()
 
     def restart(self) -> None:
