@@ -32,10 +32,10 @@ class Finding(msgspec.Struct, frozen=True):
     remedy: str = ""
 
     @classmethod
-    def problem(cls, topic: str, message: object) -> "Finding":
+    def problem(cls, topic: str, message: object, otherwise: str = "") -> "Finding":
         """From one of our own messages, whose first sentence is the cause."""
         cause, stop, remedy = str(message).partition(". ")
-        return cls(topic, False, cause + stop.strip(), remedy)
+        return cls(topic, False, cause + stop.strip(), remedy or otherwise)
 
 
 def examine(paths: Paths) -> list[Finding]:
@@ -59,7 +59,9 @@ def examine(paths: Paths) -> list[Finding]:
 
 def _settings(paths: Paths, store: SettingsStore) -> Iterator[Finding]:
     faults = [store.problem] if store.problem else store.warnings
-    yield from (Finding.problem("Settings", fault) for fault in faults)
+    yield from (
+        Finding.problem("Settings", fault, "Correct or remove that line.") for fault in faults
+    )
     if not faults:
         state = "is in order" if paths.settings.exists() else "is not there yet; defaults apply"
         yield Finding("Settings", True, f"{paths.settings} {state}.")
@@ -150,7 +152,8 @@ def _models(settings: Settings, keys: Keys) -> Iterator[Finding]:
         remedy = "Add a provider and tick models, in the window or with `autovane provider add`."
         yield Finding("Models", False, "None is switched on.", remedy)
         return
-    yield from (Finding.problem("Models", warning) for warning in pool.table.warnings)
+    remedy = "Edit the models in Settings → Models, or with `autovane model`."
+    yield from (Finding.problem("Models", warning, remedy) for warning in pool.table.warnings)
     if picks := pool.table.picks:
         tiers = ", ".join(f"{tier} → {pick.model}" for tier, pick in picks.items())
         yield Finding("Models", True, f"{tiers}.")

@@ -52,6 +52,13 @@ providers.acme = {{ kind = "openai", key_env = "ACME_KEY" }}
     assert "provider add" in found["Models"]
 
 
+def test_warnings_come_with_a_remedy_too(problems, paths, two_models):
+    write_settings(paths, f'colour = "red"\n{two_models}[models."acme/unpriced"]')
+    found = problems()
+    assert "colour" in found["Settings"]
+    assert "no price" in found["Models"]
+
+
 def test_a_locked_keyring_is_named(problems, paths, acme):
     write_settings(paths, f'[providers.acme]\nkind = "openai"\nbase_url = "{acme.base_url}"')
     with secret_service() as ring:

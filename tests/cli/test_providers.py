@@ -36,14 +36,15 @@ def test_from_a_piped_key_to_a_reply_and_back(cli, paths):
 
 
 def test_each_step_prints_the_next(cli, monkeypatch):
-    with StandIn("ollama") as ollama:
+    with StandIn("ollama", models=("small:latest", "large")) as ollama:
         monkeypatch.setattr(discovery, "usual_addresses", lambda: {"ollama": ollama.base_url})
         add = last_command(cli("provider", "discover"))
         cli(*last_command(cli(*add)))
     assert [line.split()[:3] for line in cli("model", "list").out.splitlines()[1:]] == [
-        ["ollama/small", "on", "free"],
+        ["ollama/small:latest", "on", "free"],
         ["ollama/large", "on", "free"],
     ]
+    assert "ollama/small:latest" in cli("model", "default", "ollama/small").out
     assert "local" in cli("provider", "list").out
 
 

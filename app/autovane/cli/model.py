@@ -70,7 +70,7 @@ def model_remove(args: Namespace, paths: Paths) -> int:
 
 def model_set(args: Namespace, paths: Paths) -> int:
     settings = apply(paths, edits.change_model(args.ref, **assignments(Model, args.values)))
-    print_models([settings.models[args.ref]], settings)
+    print_models([edits.find_model(settings, args.ref)], settings)
     return 0
 
 
@@ -116,6 +116,7 @@ def print_models(models: Sequence[Model], settings: Settings) -> None:
 
 
 def _choose(paths: Paths, role: str, ref: str) -> int:
+    ref = edits.find_model(SettingsStore(paths).require(), ref).ref
     enable = edits.change_model(ref, enabled=True)
     apply(paths, edits.combine(enable, edits.set_top(**{f"{role}_model": ref})))
     print(f"The {role} model is {ref}.")

@@ -86,7 +86,9 @@ def find_provider(settings: Settings, name: str) -> Provider:
 
 
 def find_model(settings: Settings, ref: str) -> Model:
-    return _find(settings.models, ref, "model")
+    tagged = f"{ref}:latest"  # Ollama's own commands let people leave that tag out
+    known = tagged if tagged in settings.models and ref not in settings.models else ref
+    return _find(settings.models, known, "model")
 
 
 def _find(table: Mapping[str, _V], name: str, noun: str) -> _V:

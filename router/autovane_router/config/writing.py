@@ -102,7 +102,7 @@ class _Writer:
 
 def _put_provider(table: Table, provider: Provider) -> None:
     if _stated(table).get("kind") != provider.kind:
-        _put(table, {"kind": provider.kind, "preset": None, "base_url": None})
+        _put(table, {"kind": provider.kind, "preset": provider.preset, "base_url": None})
     # The preset and the address decide what the others default to, so each is read back in turn.
     for key in ("preset", "base_url", *plain_fields(Provider)):
         if getattr(read_provider(provider.name, _stated(table)), key) != getattr(provider, key):
