@@ -9,7 +9,6 @@ from autovane_router.config.paths import Paths
 from autovane_router.config.store import SettingsStore
 from autovane_router.engine.scorer import Scorer
 from autovane_router.errors import AutovaneError
-from autovane_router.key_cache import Keys, read_keys
 from autovane_router.learning.learner import read_only_student
 from autovane_router.protocols.errors import RefusalError
 from autovane_router.protocols.formats import CLIENT_FORMATS
@@ -21,6 +20,7 @@ from autovane_router.routing.reading import read_turn
 from autovane_router.routing.router import Moment, Router
 from autovane_router.routing.tiers import TierTable
 from autovane_router.routing.turn import Turn
+from autovane_router.serving.key_cache import Keys, read_keys
 from autovane_router.verdict import Extract
 
 

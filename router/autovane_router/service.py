@@ -9,26 +9,21 @@ from typing import Final, Self
 
 from msgspec.structs import asdict
 
-from autovane_router import condition
 from autovane_router.bridge.context import now
 from autovane_router.bridge.journal import Journal
 from autovane_router.bridge.limits import Limits
 from autovane_router.bridge.links import Links
 from autovane_router.bridge.sidecar_routes import embeddings_model
-from autovane_router.claim import Claim, unwritable
 from autovane_router.config.edits import set_auto
 from autovane_router.config.keys import KeyStore
 from autovane_router.config.paths import Paths
 from autovane_router.config.settings import Settings
 from autovane_router.config.store import SettingsStore
 from autovane_router.config.tokens import client_token, rotate_client_token
-from autovane_router.control_routes import control_routes
 from autovane_router.events import Events, Listener
-from autovane_router.key_cache import KeyCache
 from autovane_router.learning.learner import Learner
 from autovane_router.ledger.record import TurnRecord
 from autovane_router.ledger.store import Ledger
-from autovane_router.loop_thread import LoopThread
 from autovane_router.preview import rehearse
 from autovane_router.routing.budget import MINUTE, Budget, Spending, day_around, month_around
 from autovane_router.routing.decision import Decision
@@ -37,7 +32,12 @@ from autovane_router.routing.pool import Pool
 from autovane_router.routing.router import Router
 from autovane_router.routing.tiers import TierTable
 from autovane_router.routing.turn import Turn
-from autovane_router.runtime import Runtime
+from autovane_router.serving import condition
+from autovane_router.serving.claim import Claim, unwritable
+from autovane_router.serving.control_routes import control_routes
+from autovane_router.serving.key_cache import KeyCache
+from autovane_router.serving.loop_thread import LoopThread
+from autovane_router.serving.runtime import Runtime
 from autovane_router.sidecar.config import Timing
 from autovane_router.sidecar.progress import InstallProgress
 from autovane_router.sidecar.supervisor import Supervisor

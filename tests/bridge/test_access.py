@@ -114,6 +114,16 @@ def test_a_body_past_the_limit_is_refused(start, how):
     assert rig.http.post("/v1/chat/completions", **options[how]).status_code == 413
 
 
+def test_a_gzipped_body_is_read_and_another_encoding_is_named(rig):
+    def send(body, encoding):
+        return rig.http.post(
+            "/v1/chat/completions", content=body, headers={"Content-Encoding": encoding}
+        )
+
+    assert send(gzip.compress(rig.request().content), "gzip").status_code == 200
+    assert send(b"\x28\xb5\x2f\xfd", "zstd").status_code == 415
+
+
 def test_connections_past_the_limit_are_closed(start):
     rig = start(connections=2)
     address = ("127.0.0.1", rig.service.settings.port)

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import zlib
 from collections.abc import Mapping
 from typing import TypeVar
 
@@ -13,6 +14,8 @@ from autovane_router.protocols.errors import RefusalError
 from autovane_router.protocols.formats import CLIENT_FORMATS
 
 T = TypeVar("T")
+
+_GZIP_OR_ZLIB = 32
 
 
 async def read_up_to(content: StreamReader, limit: int) -> bytes | None:
@@ -39,11 +42,22 @@ async def read_request(http: web.BaseRequest, limits: Limits) -> bytes:
         except TimeoutError:
             raise RefusalError(408, "The request body stopped arriving. Send it again.") from None
         except web.RequestPayloadError:
-            raise RefusalError(400, "The request body is not encoded as its headers say.") from None
+            raise RefusalError(400, "The request body broke off. Send it again.") from None
+    if body and http.headers.get("Content-Encoding", "identity").lower() != "identity":
+        body = await asyncio.to_thread(_inflate, body, limits.body_bytes)
     if body is None:
         size = limits.body_bytes // MIB
         raise RefusalError(413, f"The request is over {size} MiB. Send fewer or smaller files.")
     return body
+
+
+def _inflate(body: bytes, limit: int) -> bytes | None:
+    """Left to aiohttp, a refused body would go on being inflated while it is thrown away."""
+    try:
+        inflated = zlib.decompressobj(zlib.MAX_WBITS | _GZIP_OR_ZLIB).decompress(body, limit + 1)
+    except zlib.error:
+        raise RefusalError(415, "Send the request body uncompressed, or as gzip.") from None
+    return inflated if len(inflated) <= limit else None
 
 
 async def read_json(http: web.BaseRequest, limits: Limits, shape: type[T]) -> T:

@@ -74,6 +74,7 @@ class ClientRoutes:
                 "owned_by": entries[name].provider if name in entries else "autovane",
                 "type": "model",
                 "display_name": label,
+                "lifecycle": "active",
                 "created_at": "1970-01-01T00:00:00Z",
             }
             for name, label in labels.items()

@@ -46,7 +46,11 @@ class Server:
         self._listener: asyncio.Server | None = None
         # Cancelling the handler when its client hangs up is what cancels the provider's call.
         self._http = _CappedServer(
-            self._handle, handler_cancellation=True, access_log=None, logger=_silent
+            self._handle,
+            handler_cancellation=True,
+            auto_decompress=False,
+            access_log=None,
+            logger=_silent,
         )
         self._http.most_connections = limits.connections
 

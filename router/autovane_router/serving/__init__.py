@@ -1,0 +1,1 @@
+"""The parts that the service is put together from."""
