@@ -200,6 +200,16 @@ def _pill(parser: ArgumentParser) -> None:
     _home(parser)
 
 
+@_command("usage", "usage", "show what was spent, and what the default model would have cost")
+def _usage(parser: ArgumentParser) -> None:
+    parser.add_argument("--days", type=int, metavar="N", help="only the last N days, with today")
+    groups = ("model", "day", "client", "tier")
+    parser.add_argument("--by", type=str.lower, choices=groups, default="model", help="the rows")
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
+    formats.add_argument("--csv", action="store_true", help="print CSV")
+
+
 _command("doctor", "doctor", "check the whole chain and name each remedy")(_json)
 
 

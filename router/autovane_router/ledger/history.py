@@ -17,7 +17,7 @@ from autovane_router.ledger.totals import Totals
 Facet = Literal["day", "client", "model", "tier"]
 Result = Literal["answered", "fell back", "failed", "cancelled", "explored"]
 
-_RESULTS: Final[dict[Result, str]] = {
+RESULTS: Final[dict[Result, str]] = {
     "answered": "outcome = 'answered'",
     "fell back": "fell_back",
     "failed": "outcome IN ('broken', 'failed', 'refused')",
@@ -81,9 +81,7 @@ class History:
             for name, *sums in self._db.execute(query, values)
         }
 
-    def turns(
-        self, wanted: Filter, most: int, *, below: Listed | None = None, newer_than: int = 0
-    ) -> list[Listed]:
+    def turns(self, wanted: Filter, most: int, *, below: Listed | None = None) -> list[Listed]:
         """Newest first, going on from `below`. The time does not grow with the ledger."""
         found: list[Listed] = []
         if self._db is None:
@@ -94,15 +92,15 @@ class History:
             SELECT number, rating, record FROM turns WHERE number IN (
                 SELECT number FROM turns INDEXED BY turns_by_total
                 WHERE total IN (SELECT id FROM totals WHERE day = ? AND {where})
-                AND number > ? AND number < ? ORDER BY number DESC LIMIT ?
+                AND number < ? ORDER BY number DESC LIMIT ?
             ) ORDER BY number DESC"""
         for (day,) in self._db.execute(days, (*values, below.day if below else "~")):
             before = below.number if below and below.day == day else _LAST_NUMBER
-            rows = self._db.execute(page, (day, *values, newer_than, before, most - len(found)))
+            rows = self._db.execute(page, (day, *values, before, most - len(found)))
             for number, rating, record in rows.fetchall():
                 with suppress(DecodeError):  # one spoilt row is no reason to hide the rest
                     found.append(Listed(number, day, rating, _decode(record)))
-            if len(found) >= most or (newer_than and not found):
+            if len(found) >= most:
                 break
         return found
 
@@ -116,7 +114,7 @@ def _conditions(wanted: Filter) -> tuple[str, list[str]]:
         "tier = ?": wanted.tier,
     }
     chosen = {test: value for test, value in tests.items() if value is not None}
-    result = _RESULTS[wanted.result] if wanted.result else "1"
+    result = RESULTS[wanted.result] if wanted.result else "1"
     return " AND ".join([*chosen, result]), list(chosen.values())
 
 

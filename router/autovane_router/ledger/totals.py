@@ -1,6 +1,9 @@
 """Sums over turns, in which an unknown cost is counted apart and never as zero."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from autovane_router.ledger.cost import dollars
 from autovane_router.ledger.record import TurnRecord
@@ -55,3 +58,7 @@ class Totals(Struct):
     def saved(self) -> float | None:
         """Against the same tokens on the default model; negative when routing cost more."""
         return round(self.baseline_usd - self.compared_usd, 10) + 0.0 if self.compared else None
+
+
+def added(parts: Iterable[Totals]) -> Totals:
+    return Totals(*(sum(column) for column in zip(*map(astuple, parts), strict=True)))
