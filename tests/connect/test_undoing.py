@@ -135,6 +135,15 @@ def test_an_update_keeps_the_persons_additions_to_our_values(desk, home):
     assert not (home / CLAUDE).exists()
 
 
+@pytest.mark.parametrize(("picked", "left"), [("auto:fast", None), ("opus", {"model": "opus"})])
+def test_a_route_picked_inside_claude_code_goes_with_the_connection(desk, home, picked, left):
+    desk.connect("claude-code")
+    rewrite(home / CLAUDE, lambda data: data.update(model=picked))
+    assert desk.standing("claude-code").state == "connected"
+    desk.disconnect("claude-code")
+    assert (json.loads((home / CLAUDE).read_text()) if snapshot(home) else None) == left
+
+
 @posix_only
 def test_symlinks_and_modes_are_kept(desk, home):
     fill(home, {"dotfiles/claude.json": LIVED_IN[CLAUDE]})

@@ -74,7 +74,7 @@ def _compare(
 ) -> tuple[State, str]:
     workspace = Workspace(old)
     wanted = client.settings(Path(old.folder), endpoint, workspace.read_original)
-    lacking = [setting for setting in wanted if not workspace.holds(setting)]
+    lacking = [setting for setting in wanted if setting.needed and not workspace.holds(setting)]
     if altered := [setting for setting in lacking if _was_altered(setting, workspace)]:
         names = [".".join(setting.keys) or "Autovane's models" for setting in altered]
         listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")

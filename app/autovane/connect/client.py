@@ -30,6 +30,7 @@ class Setting:
     keys: tuple[str, ...]
     value: Any
     in_list: bool = False  # `keys` names a list, to which the value is added
+    needed: bool = True  # False: the client works just as well once it has been changed
 
 
 def settings_in(file: Path, format: Format, values: Mapping[str, Any]) -> list[Setting]:

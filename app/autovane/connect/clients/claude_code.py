@@ -58,7 +58,9 @@ def _settings(folder: Path, endpoint: Endpoint, read: Reader) -> list[Setting]:
     if get(theirs, ["statusLine"]) is ABSENT:
         pill = endpoint.shell_command("pill")
         values["statusLine"] = {"type": "command", "command": pill}
-    return settings_in(folder / _FILE, "json", values)
+    # /model saves its pick here. Owning the key keeps `auto` from outliving the connection.
+    picked = Setting(folder / _FILE, "json", ("model",), main, needed=False)
+    return [picked, *settings_in(folder / _FILE, "json", values)]
 
 
 def _notes(folder: Path, endpoint: Endpoint, read: Reader) -> Iterator[str]:

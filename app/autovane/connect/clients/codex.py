@@ -39,7 +39,8 @@ def _settings(folder: Path, endpoint: Endpoint, read: Reader) -> list[Setting]:
             "auth": {"command": program, "args": arguments},
         },
     }
-    hook = {"hooks": [{"type": "command", "command": endpoint.shell_command("pill", "--hook")}]}
+    pill = {"type": "command", "command": endpoint.shell_command("pill", "--hook"), "timeout": 10}
+    hook = {"hooks": [pill]}
     return [
         *settings_in(folder / _FILE, "toml", values),
         Setting(folder / "hooks.json", "json", ("hooks", "Stop"), hook, in_list=True),

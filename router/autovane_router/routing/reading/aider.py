@@ -1,6 +1,17 @@
 """How aider's requests look. It has no tools and no ids, and stages whole turns instead."""
 
+import re
+
 from autovane_router.routing.reading.agent import Agent
+
+_LANGUAGE = re.compile(r"\n\nReply in \w+\.\n\Z")
+
+
+def _without_language(text: str) -> str:
+    """In ask mode its whole reminder is "Reply in English." or the like."""
+    found = _LANGUAGE.search(text, max(0, len(text) - 60))
+    return text[: found.start()] if found else text
+
 
 AGENT = Agent(
     name="aider",
@@ -12,6 +23,8 @@ AGENT = Agent(
         "You are an expert software engineer that generates concise, one-line Git": "auxiliary",
         "*Briefly* summarize this partial conversation": "compaction",
     },
+    unwrap=_without_language,
+    summaries=("I spoke to you previously about a number of things.",),
     notices=(
         "I committed the changes with git hash",
         "I updated the files.",
@@ -20,7 +33,6 @@ AGENT = Agent(
         "I didn't see any properly formatted edits",
         "I ran this command:",
         "I added these files to the chat:",
-        "I spoke to you previously about a number of things.",
     ),
     staged=(
         "Here are summaries of some files present in my git repo",

@@ -3,7 +3,7 @@
 import msgspec
 
 from autovane_router.protocols.request import Request
-from autovane_router.routing.reading.agent import Agent, Headers, Ids, read_id
+from autovane_router.routing.reading.agent import Agent, Headers, Ids, Parts, has_part, read_id
 from autovane_router.routing.turn import Purpose
 
 _SUMMARISE = "You are performing a CONTEXT CHECKPOINT COMPACTION"
@@ -29,12 +29,12 @@ def _ids(headers: Headers) -> Ids:
     return session, thread if thread != session else None
 
 
-def _purpose(request: Request, headers: Headers, last_text: str) -> Purpose:
+def _purpose(request: Request, headers: Headers, newest: Parts) -> Purpose:
     try:
         metadata = _decode_metadata(headers.get("x-codex-turn-metadata", "{}"))
     except (ValueError, RecursionError):
         metadata = _Metadata()
-    if metadata.request_kind == "compaction" or last_text.startswith(_SUMMARISE):
+    if metadata.request_kind == "compaction" or has_part(newest, _SUMMARISE):
         return "compaction"
     if headers.get("x-openai-subagent") == "guardian":
         return "approval"
@@ -64,12 +64,8 @@ AGENT = Agent(
         "skill",
         "recommended_plugins",
     ),
-    notices=(
-        "Another language model started to solve this problem",
-        "<image name=",
-        "</image>",
-        _SUMMARISE,
-    ),
+    summaries=("Another language model started to solve this problem",),
+    notices=("<image name=", "</image>", _SUMMARISE),
     typed_after={
         "# AGENTS.md instructions": "</INSTRUCTIONS>",
         "# Context from my IDE setup:": "## My request for Codex:",

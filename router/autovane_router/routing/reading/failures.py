@@ -18,6 +18,7 @@ _complaint: Final = re.compile(
       | <tool_use_error> | \{\s*"error":\s*["{] | Traceback\ \(most\ recent\ call\ last\)
       | (?:command|tool\ execution|apply_patch\ verification|exec_command)\ (?:failed|aborted)
       | (?:/[\w/]+/)?(?:ba|z)?sh:\  | npm\ (?:error|ERR!)
+      | [\w-]+:\ (?:cannot\ |.*(?:No\ such\ file|Permission\ denied|command\ not\ found))
       | file\ not\ found | could\ not\ find\ oldString | found\ multiple\ matches\ for\ oldString
       | unsupported\ call: | the\ \w+\ tool\ was\ called\ with\ invalid\ arguments""",
     re.VERBOSE | re.IGNORECASE,

@@ -9,6 +9,13 @@ def _ids(headers: Headers) -> Ids:
     return (parent, own) if parent else (own, None)
 
 
+def _unquoted(text: str) -> str:
+    """`opencode run` puts quotes around an argument that holds a space."""
+    if text[:1] == text[-1:] == '"' and text.count('"') - text.count('\\"') == 2 and " " in text:
+        return text[1:-1].replace('\\"', '"')
+    return text
+
+
 AGENT = Agent(
     name="opencode",
     user_agents=("opencode/",),
@@ -21,6 +28,7 @@ AGENT = Agent(
         "You are a context summarization agent": "compaction",
     },
     ids=_ids,
+    unwrap=_unquoted,
     notices=(
         "Attached image(s) from tool result:",
         "Attached media from tool result:",

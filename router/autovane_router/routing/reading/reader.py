@@ -4,10 +4,16 @@ from collections.abc import Iterator, Mapping
 from typing import Final
 
 from autovane_router.protocols.request import Glimpse, Request
-from autovane_router.routing.reading.agent import plain_ids
+from autovane_router.routing.reading.agent import Agent, Parts, has_part, plain_ids
 from autovane_router.routing.reading.agents import identify
 from autovane_router.routing.reading.failures import has_failed
-from autovane_router.routing.reading.typed import COMPLAINTS, EXAMPLES_END, STAGED, typed_text
+from autovane_router.routing.reading.typed import (
+    COMPLAINTS,
+    EXAMPLES_END,
+    STAGED,
+    SUMMARIES,
+    typed_text,
+)
 from autovane_router.routing.turn import Shape, Turn
 from autovane_router.verdict import MAX_PROMPTS, clip
 
@@ -17,10 +23,10 @@ MAX_FAILURES: Final = 4  # routing makes no difference between longer runs
 def read_turn(request: Request, headers: Mapping[str, str]) -> Turn:
     headers = {name.lower(): value for name, value in headers.items()}
     client, purpose = identify(headers, request.system_start().lstrip())
-    ending = _Ending()
+    ending = _Ending(client)
     ending.read(request.newest_first(tool_text=MAX_FAILURES))
     if purpose == "main":
-        purpose = client.purpose(request, headers, ending.last_text)
+        purpose = client.purpose(request, headers, ending.newest)
     session, agent = client.ids(headers)
     shape = Shape(
         purpose=purpose,
@@ -48,53 +54,56 @@ def read_turn(request: Request, headers: Mapping[str, str]) -> Turn:
 class _Ending:
     """What the end of a transcript says."""
 
-    def __init__(self) -> None:
+    def __init__(self, client: Agent) -> None:
         self.prompts: list[str] = []  # newest first
-        self.last_text = ""  # the end of the newest user message, as it was sent
+        self.newest: Parts = ()  # the transcript's last message, if that is the user's
         self.newly_typed = False
         self.first = True
         self.results = 0
         self.failures = 0
+        self._client = client
+        self._at_end = True  # no reply lies between here and the end
         self._failing = True  # every result so far has failed
 
     def read(self, newest_first: Iterator[Glimpse]) -> None:
-        at_end = True  # no assistant message lies between here and the end
-        replied = False  # the message after this one is the assistant's
+        replied = False  # the assistant spoke after this message
         started = False  # False while passing over a prefilled reply
         for message in newest_first:
             role = message.role
             if role == "assistant":
                 if started:
-                    at_end, replied = False, True
+                    self._at_end, replied = False, True
             elif role == "tool":
                 started = True
-                if at_end or self._failing:
-                    self._count(has_failed(message), at_end)
+                if self._at_end or self._failing:
+                    self._count(has_failed(message))
             elif role == "user":
                 opening = message.texts[0] if message.texts else ""
                 if opening.startswith(EXAMPLES_END):
                     return
-                if replied and not opening.startswith(STAGED):
-                    self.first = False
-                if opening.startswith(COMPLAINTS):
-                    self._count(True, at_end)
-                elif not opening.startswith(STAGED):
-                    self._take(message.texts, at_end, newest=not started)
+                if not opening.startswith(STAGED):
+                    self.first &= not replied
+                    if opening.startswith(COMPLAINTS):
+                        self._count(True)
+                    else:
+                        self._take(message.texts, newest=not started)
                 started, replied = True, False
                 if len(self.prompts) >= MAX_PROMPTS and not self.first:
                     return
-        if replied:
-            self.first = False
+        self.first &= not replied
 
-    def _count(self, failed: bool, at_end: bool) -> None:
-        self.results += at_end
+    def _count(self, failed: bool) -> None:
+        self.results += self._at_end
         self.failures += failed and self._failing
         self._failing &= failed and self.failures < MAX_FAILURES
 
-    def _take(self, texts: tuple[str, ...], at_end: bool, *, newest: bool) -> None:
-        if newest and texts:
-            self.last_text = texts[-1].lstrip()
-        if len(self.prompts) < MAX_PROMPTS and (text := typed_text(texts, newest=newest)):
+    def _take(self, parts: Parts, *, newest: bool) -> None:
+        if newest:
+            self.newest = parts
+        unwrapped = map(self._client.unwrap, parts)
+        if len(self.prompts) < MAX_PROMPTS and (text := typed_text(unwrapped, newest=newest)):
             self.prompts.append(text)
-            self.newly_typed |= at_end and not self.results
+            self.newly_typed |= self._at_end and not self.results
             self._failing = False  # the person has seen those failures and moved on
+        if self.first and has_part(parts, SUMMARIES):
+            self.first = self._at_end = False

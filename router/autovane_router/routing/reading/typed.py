@@ -5,6 +5,7 @@ that name the sender. They count only at the ends of a text, so a prompt that me
 """
 
 import re
+from collections.abc import Iterable
 from typing import Final
 
 from autovane_router.routing.reading.agents import AGENTS
@@ -12,8 +13,9 @@ from autovane_router.routing.reading.agents import AGENTS
 STAGED: Final = tuple(start for agent in AGENTS for start in agent.staged)
 COMPLAINTS: Final = tuple(start for agent in AGENTS for start in agent.complaints)
 EXAMPLES_END: Final = tuple(start for agent in AGENTS for start in agent.examples_end)
+SUMMARIES: Final = tuple(start for agent in AGENTS for start in agent.summaries)
 
-_NOTICES: Final = tuple(start for agent in AGENTS for start in agent.notices)
+_NOTICES: Final = SUMMARIES + tuple(start for agent in AGENTS for start in agent.notices)
 _REMINDERS: Final = tuple(start for agent in AGENTS for start in agent.reminders)
 _TAGS: Final = frozenset(tag for agent in AGENTS for tag in agent.tags)
 _LONGEST_TAG: Final = max(map(len, _TAGS)) + len("</>")
@@ -24,7 +26,7 @@ _ENDINGS: Final = {f"<{tag}>": f"</{tag}>" for tag in _TAGS} | {
 _opening: Final = re.compile(rf"\s*+({'|'.join(map(re.escape, _ENDINGS))})").match
 
 
-def typed_text(parts: tuple[str, ...], *, newest: bool) -> str:
+def typed_text(parts: Iterable[str], *, newest: bool) -> str:
     kept = []
     for part in parts:
         text = _without_trailing(_without_leading(part))
