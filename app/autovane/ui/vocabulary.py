@@ -64,9 +64,3 @@ def router_is(state: State) -> str:
 
 def can_restart(state: State) -> bool:
     return state not in ("off", "not-installed", "installing")
-
-
-def dollars(amount: float) -> str:
-    if 0 < amount < 0.0001:
-        return "<$0.0001"
-    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"

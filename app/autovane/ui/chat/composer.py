@@ -16,6 +16,7 @@ class PromptEdit(QPlainTextEdit):
 
     submitted = Signal()
     escaped = Signal()
+    paged = Signal(int)  # -1 for Page Up, 1 for Page Down
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,6 +33,8 @@ class PromptEdit(QPlainTextEdit):
             self.submitted.emit()
         elif event.key() == Qt.Key.Key_Escape:
             self.escaped.emit()
+        elif event.key() in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            self.paged.emit(-1 if event.key() == Qt.Key.Key_PageUp else 1)
         else:
             super().keyPressEvent(event)
 

@@ -24,6 +24,8 @@ _DIALECT = (
     QTextDocument.MarkdownFeature.MarkdownDialectGitHub
     | QTextDocument.MarkdownFeature.MarkdownNoHTML
 )
+# Qt lays out all of a layout's widgets whenever one grows, so a long reply nests them.
+_PARTS_IN_A_GROUP = 24
 _HEADING_SCALES = {1: 1.35, 2: 1.2, 3: 1.08}
 
 
@@ -165,7 +167,7 @@ class MarkdownView(QWidget):
         self.parts: dict[int, Prose | CodeBlock] = {}
         self._segmenter = Segmenter()
         self._settled = 0
-        self._box = column(spacing=10)
+        self._group = self._box = column(spacing=10)
         self.setLayout(self._box)
 
     def append(self, text: str) -> None:
@@ -192,6 +194,10 @@ class MarkdownView(QWidget):
         part = Prose() if language is None else CodeBlock(language)
         if isinstance(part, Prose):
             part.anchorClicked.connect(self.link_clicked)
-        self._box.addWidget(part)
-        part.show()
+        if len(self.parts) % _PARTS_IN_A_GROUP == 0:
+            group = QWidget()
+            self._group = column(spacing=self._box.spacing())
+            group.setLayout(self._group)
+            self._box.addWidget(group)
+        self._group.addWidget(part)
         return part

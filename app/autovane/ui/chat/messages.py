@@ -1,7 +1,6 @@
 """The two kinds of entry in a transcript: a prompt, and a reply with its route and cost."""
 
 import time
-from typing import Literal
 
 from PySide6.QtCore import QTimer, QUrl, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -11,27 +10,29 @@ from autovane.ui.chat.markdown import MarkdownView
 from autovane.ui.chat.stream import ReplyStream
 from autovane.ui.launch import open_externally
 from autovane.ui.link import ServiceLink
-from autovane.ui.vocabulary import dollars
 from autovane.ui.widgets import (
     Badge,
     Banner,
     Button,
     CopyButton,
+    ElidedLabel,
     Label,
     Panel,
     column,
     line,
     tooltip,
 )
-from autovane_router.ledger.record import TurnRecord
+from autovane_router.ledger.cost import dollars
+from autovane_router.ledger.record import Rating, TurnRecord
 from autovane_router.routing.wording import describe
 
 _SHOWN_PROMPT_CHARS = 3000
-_BUBBLE_WIDTH = 480
+_BUBBLE_WIDTH = 460
 _FRAME_MS = 33
-_FRAME_CHARS = 1500
-# Drawing holds the interpreter that the bridge needs, so it gets at most this share of the time.
-_DRAWING_SHARE = 0.2
+# Drawing holds the interpreter that the bridge needs, so a frame takes only as much text as it
+# can draw in this time, which is still several times what a model writes.
+_DRAWING_SECONDS = 0.004
+_LEAST_CHARS, _MOST_CHARS = 200, 3000
 
 
 class PromptView(QWidget):
@@ -64,7 +65,7 @@ class ReplyView(QWidget):
         self.remark = Label("Waiting for the model…", tone="muted")
         self.error = Banner("danger")
         self.pill = Badge("", "accent")
-        self.cost = Label("", "note", wrap=False)
+        self.cost = ElidedLabel("", "note")
         self.weak_button = Button("Too weak", lambda: self._judge("too weak"), "quiet")
         self.overkill_button = Button("Overkill", lambda: self._judge("overkill"), "quiet")
         self.thanks = Label("", "note", wrap=False)
@@ -75,6 +76,7 @@ class ReplyView(QWidget):
         self.setLayout(column(self.markdown, self.remark, self.error, footer, spacing=10))
         for widget in (self.markdown, self.pill, self.cost, self.thanks, *actions):
             widget.hide()
+        self._frame_chars = _LEAST_CHARS
         self._frames = QTimer(self, interval=_FRAME_MS)
         self._frames.timeout.connect(self._draw_frame)
 
@@ -87,15 +89,17 @@ class ReplyView(QWidget):
 
     def _draw_frame(self) -> None:
         began = time.perf_counter()
-        if text := self.stream.take(_FRAME_CHARS):
+        if text := self.stream.take(self._frame_chars):
             self.text += text
             self.remark.hide()
             self.markdown.show()
             self.markdown.append(text)
+            affordable = len(text) * _DRAWING_SECONDS / (time.perf_counter() - began)
+            self._frame_chars = min(
+                max(round(affordable), _LEAST_CHARS), 2 * self._frame_chars, _MOST_CHARS
+            )
         elif self.stream.thinking and not self.text:
             self.remark.setText("Thinking…")
-        spent_ms = (time.perf_counter() - began) * 1000
-        self._frames.setInterval(max(_FRAME_MS, round(spent_ms / _DRAWING_SHARE)))
         if self.stream.drained:
             self._finish()
 
@@ -130,7 +134,7 @@ class ReplyView(QWidget):
         for button in (self.weak_button, self.overkill_button):
             button.setVisible(record.decision.tier is not None)
 
-    def _judge(self, verdict: Literal["too weak", "overkill"]) -> None:
+    def _judge(self, verdict: Rating) -> None:
         def noted(_: object) -> None:
             self.weak_button.hide()
             self.overkill_button.hide()

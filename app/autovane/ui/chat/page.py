@@ -57,6 +57,9 @@ class ChatPage(QWidget):
         bar = self.transcript.verticalScrollBar()
         bar.valueChanged.connect(self._on_scroll)
         bar.rangeChanged.connect(self._follow)
+        self.composer.prompt.paged.connect(
+            lambda pages: bar.setValue(bar.value() + pages * bar.pageStep())
+        )
         link.watch(self, self._refresh, link.status_changed, link.settings_changed)
 
     @property

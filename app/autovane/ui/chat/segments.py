@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 _FENCE = re.compile(r"( {0,8})(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)")
 _CONTINUES = re.compile(r"\s|[-*+>|]\s|\d+[.)]\s")
-# Past the first size, prose is cut before a new paragraph; past the second, also inside a list.
-_SHORT = 600
+_TABLE_HEAD = re.compile(r"^.*\|.*\n[ |:-]*-[ |:-]*\n", re.MULTILINE)
+# Prose is cut before a new paragraph once it is short, inside a list once it is long, and
+# anywhere, even in a table, once it is huge.
+_SHORT = 1000
 _LONG = 3000
+_HUGE = 6000
 
 
 @dataclass
@@ -54,7 +57,9 @@ class Segmenter:
             self._indent, self._fence = len(fence[1]), fence[2]
             self.segments.append(Segment(language=fence[3]))
         elif self._may_cut(last.text, line):
-            self.segments.append(Segment(line + "\n"))
+            table = last.text.rpartition("\n\n")[2]
+            head = _TABLE_HEAD.search(table) if "|" in line else None
+            self.segments.append(Segment(f"{head[0] if head else ''}{line}\n"))
         elif last.text or line.strip():
             # After a code block inside a list item, the item's indent would read as more code.
             last.text += (line if last.text else line.lstrip()) + "\n"
@@ -64,8 +69,10 @@ class Segmenter:
 
     @staticmethod
     def _may_cut(text: str, line: str) -> bool:
+        if len(text) > _HUGE:
+            return True
         if len(text) < _SHORT or not line or line[0].isspace():
             return False
         if len(text) > _LONG:
-            return "|" not in line or text.endswith("\n\n")  # a table stays whole
+            return "|" not in line or text.endswith("\n\n")
         return text.endswith("\n\n") and not _CONTINUES.match(line)

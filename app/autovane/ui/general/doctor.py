@@ -1,5 +1,6 @@
 """The doctor's findings, with a report to copy."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from autovane.checkup import checkup, report
@@ -20,7 +21,11 @@ class DoctorDialog(Dialog):
         self.again_button = Button("Check again", self._check)
         self.work = Work(self.copy_button, self.again_button)
         self.body.addWidget(self.work)
-        self.body.addWidget(scrolling(column(self.card, None)), 1)
+        findings = scrolling(column(self.card, None))
+        findings.setAccessibleName("Findings")
+        findings.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # so that the arrow keys scroll it
+        self.body.addWidget(findings, 1)
+        findings.setFocus()
         self.footer.insertWidget(0, self.copy_button)
         self.footer.insertWidget(1, self.again_button)
         self.resize(680, 560)

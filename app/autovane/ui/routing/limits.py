@@ -1,9 +1,9 @@
 """Local only, and the three budgets."""
 
 from autovane.ui.link import ServiceLink
-from autovane.ui.vocabulary import dollars
 from autovane.ui.widgets import Label, NumberField, Row, Section, Switch
 from autovane_router.config import edits
+from autovane_router.ledger.cost import dollars
 
 _WARN_AT = 0.8
 

@@ -1,9 +1,10 @@
 """Dialogs. None runs an event loop of its own: the answer arrives in a callback."""
 
+import sys
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from autovane.ui.widgets.controls import Button
 from autovane.ui.widgets.focus import order_tabs
@@ -32,22 +33,21 @@ class Dialog(QDialog):
         self._fit = fit
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
-        self.setMinimumWidth(width)
         self.heading = Label(title, "heading")
         self.body = column(spacing=12)
-        buttons = QDialogButtonBox()
         self.cancel_button = Button("Cancel" if action else "Close", self.reject)
-        buttons.addButton(self.cancel_button, QDialogButtonBox.ButtonRole.RejectRole)
+        self.footer = line(None, self.cancel_button)
         if action:
             self.action_button = Button(action, self.accept, "danger" if danger else "primary")
-            buttons.addButton(self.action_button, QDialogButtonBox.ButtonRole.AcceptRole)
-            (self.cancel_button if danger else self.action_button).setDefault(True)
-        self.footer = line(None, buttons)
+            self.footer.insertWidget(1 if sys.platform == "win32" else 2, self.action_button)
         self.footer.setContentsMargins(0, 6, 0, 0)
         box = column(self.heading, self.body, self.footer, spacing=12)
         box.setStretch(1, 1)
+        box.addStrut(width - 44)  # unlike a minimum width, this gives way to large type
         box.setContentsMargins(22, 20, 22, 18)
         self.setLayout(box)
+        if action:
+            (self.cancel_button if danger else self.action_button).setDefault(True)
 
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
