@@ -9,9 +9,12 @@ from autovane.ui import background, theme
 from autovane.ui.desktop import Desktop
 from autovane.ui.link import ServiceLink
 from autovane_router.providers import discovery
-from autovane_router.providers.registry import PRESETS
+from tests.support import home as homes
+from tests.support.environment import forget_provider_variables
 from tests.support.providers import StandIn
 from tests.support.service import running
+
+home = homes.home
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,16 +24,10 @@ def themed(qapp):
 
 
 @pytest.fixture(autouse=True)
-def bare_computer(tmp_path, monkeypatch):
+def bare_computer(home, monkeypatch):
     """No key, server, client or login item of the developer's is within reach."""
     monkeypatch.setattr(discovery, "usual_addresses", dict)
-    for preset in PRESETS.values():
-        for name in filter(None, (*preset.key_variables, preset.address_variable)):
-            monkeypatch.delenv(name, raising=False)
-    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
-        monkeypatch.delenv(name, raising=False)
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(tmp_path / "home"))
+    forget_provider_variables(monkeypatch)
 
 
 @pytest.fixture

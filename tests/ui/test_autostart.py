@@ -1,0 +1,45 @@
+import plistlib
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from autovane import autostart
+from autovane_router.program import own_command
+from tests.support.waiting import wait_until
+
+
+@pytest.mark.skipif(not shutil.which("gio"), reason="needs GLib's own reader of desktop entries")
+def test_the_desktop_starts_the_entry_with_its_arguments_intact(tmp_path):
+    awkward = ["My Apps", 'a "quote"', "$HOME", "100%u", "back\\slash", "`id`", "naïve"]
+    seen = tmp_path / "seen"
+    script = "import sys, pathlib; pathlib.Path(sys.argv[1]).write_text(ascii(sys.argv[2:]))"
+    entry = autostart.XdgEntry()
+    entry.enable([sys.executable, "-c", script, str(seen), *awkward])
+    environment = {
+        "LANG": "C.UTF-8",
+        "HOME": str(tmp_path),
+        "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+    }
+    subprocess.run([shutil.which("gio"), "launch", entry.path], check=True, env=environment)
+    assert wait_until(lambda: seen.exists() and seen.read_text()) == ascii(awkward)
+
+
+def test_an_entry_that_the_desktop_switched_off_counts_as_off():
+    entry = autostart.XdgEntry()
+    entry.enable(["autovane"])
+    assert entry.is_enabled()
+    entry.path.write_text(entry.path.read_text() + "Hidden=true\n")
+    assert not entry.is_enabled()
+
+
+def test_the_launch_agent_starts_this_home_hidden(monkeypatch, paths):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    autostart.set_enabled(True)
+    agent = plistlib.loads(autostart.LaunchAgent().path.read_bytes())
+    home = f"AUTOVANE_HOME={paths.config}"
+    assert agent["ProgramArguments"] == ["/usr/bin/env", home, *own_command(), "--hidden"]
+    assert agent["RunAtLoad"]
+    autostart.set_enabled(False)
+    assert not autostart.login_item().is_enabled()

@@ -1,0 +1,147 @@
+import threading
+from typing import get_args
+
+import psutil
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QSystemTrayIcon
+
+from autovane import cli
+from autovane.ui import desktop as desktop_module
+from autovane.ui.desktop import Desktop
+from autovane.ui.icons import icon
+from autovane.ui.remembered import Remembered
+from autovane.ui.sidebar import TITLES
+from autovane_router import control
+from autovane_router.sidecar.config import Timing
+from autovane_router.status import State
+from tests.support.providers import Reply, Tokens
+from tests.support.window import click, open_dialog, two_models, visible_text
+
+
+@pytest.fixture
+def tray_comes(monkeypatch):
+    """The offscreen platform has no tray; calling this makes Qt report one."""
+    return lambda: monkeypatch.setattr(QSystemTrayIcon, "isSystemTrayAvailable", lambda: True)
+
+
+def notifications(desktop):
+    heard = []
+    desktop.tray.notified.connect(lambda title, text: heard.append(f"{title}: {text}"))
+    return heard
+
+
+def ask(desktop, model="auto"):
+    chat = desktop.window.show_page("chat")
+    chat.composer.picker.select(model)
+    chat.composer.prompt.setPlainText("hello")
+    chat.send()
+    return chat.replies[-1]
+
+
+def test_each_state_has_its_own_shape():
+    def silhouette(state):
+        image = icon(f"tray-{state}").pixmap(22, 22).toImage()
+        return tuple(image.pixelColor(x, y).alpha() > 127 for x in range(22) for y in range(22))
+
+    assert len({silhouette(state) for state in get_args(State)}) == len(get_args(State))
+
+
+def test_the_tray_menu_acts_and_follows(provider, launch, until):
+    desktop = launch(two_models(provider))
+    tray, service = desktop.tray, desktop.link.service
+    ask(desktop)
+    until(lambda: "Auto → " in tray.toolTip())
+    tray.policy_actions["quality"].trigger()
+    until(lambda: service.settings.auto.policy == "quality")
+    tray.enabled_action.trigger()
+    until(lambda: tray.state == "off")
+    assert not tray.restart_action.isEnabled() and not tray.install_action.isVisible()
+    desktop.window.hide()
+    tray.logs_action.trigger()
+    assert desktop.window.isVisible() and open_dialog(desktop.window).windowTitle() == "Router log"
+
+
+def test_an_error_is_announced_once_and_restart_recovers(provider, launch, until):
+    desktop = launch(two_models(provider), timing=Timing(back_off=(0, 0, 0)))
+    heard, status, killed = notifications(desktop), desktop.link.service.status, {None}
+    for _ in range(4):
+        pid = until(lambda: status().router_pid not in killed and status().router_pid)
+        psutil.Process(pid).kill()
+        killed.add(pid)
+    until(lambda: desktop.tray.state == "error")
+    assert heard == [f"Auto routing has stopped: {status().reason}"]
+    desktop.tray.restart_action.trigger()
+    until(lambda: desktop.tray.state == "healthy")
+
+
+def test_the_tray_warns_at_80_percent_of_a_cap(provider, launch, until):
+    desktop = launch(two_models(provider, "daily_cap_usd = 10"))
+    heard = notifications(desktop)
+    provider.script("large", Reply(usage=Tokens(input=8500)))
+    ask(desktop, "acme/large")
+    assert "daily" in until(lambda: heard)[0]
+    assert "daily" in desktop.window.notice.text()  # as there is no tray to show it
+
+
+def test_closing_hides_only_while_there_is_a_tray(provider, launch, until, tray_comes, paths):
+    desktop = launch(two_models(provider))
+    window = desktop.window
+    window.close()
+    assert window.isVisible() and window.isMinimized()
+    tray_comes()
+    until(lambda: desktop.tray.system_icon)
+    for name in TITLES:
+        desktop.open()
+        window.show_page(name)
+    window.close()
+    assert not window.isVisible()
+    owners = (window, desktop, desktop.link)
+    until(lambda: not [t for o in owners for t in o.findChildren(QTimer) if t.isActive()])
+    assert control.call(paths, "POST", "/control/raise") == {"raised": True}
+    until(lambda: window.isVisible() and not window.isMinimized())
+
+
+def test_a_hidden_start_appears_if_no_tray_comes(linked, until, monkeypatch):
+    monkeypatch.setattr(desktop_module, "TRAY_PATIENCE_MS", 10)
+    desktop = Desktop(linked())
+    desktop.wait_in_tray()
+    assert not desktop.window.pages
+    until(desktop.window.isMinimized)
+    desktop.close()
+
+
+def test_quit_warns_only_when_something_would_be_lost(provider, launch, until, qtbot, paths):
+    desktop = launch(two_models(provider))
+    with qtbot.waitSignal(desktop.finished, timeout=30_000):
+        click(desktop.window.sidebar.quit_button)
+
+    assert cli.main(["connect", "aider", "--yes"]) == 0
+    provider.script("small", Reply(gate=threading.Event()))
+    reply = ask(desktop, "acme/small")
+    until(lambda: reply.text)
+    desktop.tray.quit_action.trigger()
+    question = until(lambda: open_dialog(desktop.window))
+    assert "1 reply in progress" in visible_text(question) and "aider" in visible_text(question)
+    with qtbot.waitSignal(desktop.finished):
+        click(question.action_button)
+
+
+def test_the_size_and_page_are_remembered(provider, launch):
+    first = launch(two_models(provider))
+    first.window.resize(790, 530)
+    first.window.show_page("general")
+    first.close()
+    second = Desktop(first.link)
+    second.open()
+    assert (second.window.page_name, second.window.size().toTuple()) == ("general", (790, 530))
+    second.close()
+
+
+def test_a_newer_window_file_is_left_alone(tmp_path):
+    file = tmp_path / "window.ini"
+    file.write_text(newer := "[General]\nversion=2\nappearance=dark\n")
+    remembered = Remembered(file)
+    remembered.set("page", "chat")
+    remembered.flush()
+    assert remembered.appearance == "system" and file.read_text() == newer

@@ -1,0 +1,123 @@
+import os
+
+import psutil
+import pytest
+
+from autovane_router.providers import discovery
+from tests.support.keyring import secret_service
+from tests.support.providers import StandIn
+from tests.support.window import choose, click, enter, visible_text
+
+KEY = "sk-ant-marker-7f3c1d9b"
+MODELS = ("claude-haiku-4-5", "claude-sonnet-4-5", "claude-opus-4-5")
+
+
+@pytest.fixture
+def anthropic():
+    with StandIn("anthropic", key=KEY, models=MODELS) as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+def keyring():
+    with secret_service() as ring:
+        yield ring
+
+
+def welcome(launch, until):
+    desktop = launch()
+    assert desktop.window.page_name == "welcome"
+    page = desktop.window.pages["welcome"]
+    until(lambda: not page.found.looking)
+    return desktop, page
+
+
+def paste_key(page, stand_in, key=KEY):
+    assert page.form.key.hasFocus()
+    page.form.key.insert(key)
+    page.form.address.setText(stand_in.base_url)
+
+
+def test_a_pasted_key_and_two_clicks_lead_to_clients_with_the_key_only_in_the_keyring(
+    keyring, anthropic, launch, until, tmp_path, caplog, capfd
+):
+    desktop, page = welcome(launch, until)
+    service = desktop.link.service
+    paste_key(page, anthropic)
+    assert page.form.preset.value == "anthropic"
+    click(page.next_button)
+    until(page.picker.isVisible)
+    assert not service.settings.providers and not keyring.secrets()
+    enter(page.daily_cap, "$2.50")
+    click(page.next_button)
+    until(lambda: desktop.window.page_name == "clients")
+
+    assert {model.id for model in service.settings.models.values() if model.enabled} == set(MODELS)
+    assert service.settings.auto.daily_cap_usd == 2.5
+    until(lambda: service.status().state == "healthy")
+    chat = desktop.window.show_page("chat")
+    chat.composer.prompt.setPlainText("hello")
+    click(chat.composer.send_button)
+    until(lambda: not chat.busy)
+    assert chat.replies[0].pill.text().startswith("Auto → ")
+
+    service.ledger.flush()
+    assert keyring.secrets() == {"anthropic": KEY}
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert service.paths.engine_log("builtin") in files
+    assert not [path for path in files if KEY.encode() in path.read_bytes()]
+    sidecar = psutil.Process(service.status().router_pid)
+    seen = [sidecar.environ(), sidecar.cmdline(), dict(os.environ), caplog.text, capfd.readouterr()]
+    assert KEY not in repr(seen)
+
+
+def test_a_running_server_is_offered_and_at_most_four_models_are_proposed(
+    launch, until, monkeypatch
+):
+    with StandIn("ollama", models=[f"qwen3:{size}b" for size in (1, 4, 8, 14, 30, 70)]) as ollama:
+        monkeypatch.setattr(discovery, "usual_addresses", lambda: {"ollama": ollama.base_url})
+        desktop, page = welcome(launch, until)
+        assert "Ollama is running" in visible_text(page)
+        click(page.next_button)
+        until(page.picker.isVisible)
+        assert len(page.picker.models) == 6
+        click(page.next_button)
+        until(lambda: desktop.window.page_name == "clients")
+    assert 2 <= len(desktop.link.service.settings.models) <= 4
+    assert not desktop.window.sidebar.buttons["welcome"].isVisible()
+
+
+def test_a_key_in_the_environment_is_left_alone_until_it_is_accepted(
+    keyring, anthropic, launch, until, monkeypatch
+):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", anthropic.base_url)
+    desktop, page = welcome(launch, until)
+    click(page.next_button)
+    assert "Paste a key" in page.work.error.text()
+    assert not anthropic.requests
+    click(page.found.offers[0][1])
+    click(page.next_button)
+    until(page.picker.isVisible)
+    click(page.next_button)
+    until(lambda: desktop.window.page_name == "clients")
+    assert keyring.secrets() == {"anthropic": KEY}
+
+
+def test_each_obstacle_is_named_and_nothing_is_saved(anthropic, launch, until):
+    desktop, page = welcome(launch, until)
+    assert "start Ollama" in visible_text(page)
+    paste_key(page, anthropic, "sk-of-any-vendor")
+    click(page.next_button)
+    assert page.work.error.text() == "Choose whose key this is."
+
+    choose(page.form.preset, "anthropic")
+    page.form.address.setText(anthropic.base_url)
+    click(page.next_button)
+    assert "key" in until(page.work.error.text)
+
+    enter(page.form.key, KEY)
+    until(page.picker.isVisible)
+    click(page.next_button)
+    assert "keyring is unavailable" in until(page.work.error.text)
+    assert not desktop.link.service.settings.providers
