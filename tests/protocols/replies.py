@@ -25,7 +25,7 @@ def _chat(stream):
             delta = choice["delta"]
             heard.text += delta.get("content") or ""
             heard.thinking += delta.get("reasoning_content") or ""
-            heard.stop = choice["finish_reason"] or heard.stop
+            heard.stop = choice.get("finish_reason") or heard.stop
             for part in delta.get("tool_calls", ()):
                 call = calls.setdefault(part["index"], {"id": "", "name": "", "arguments": ""})
                 for key, value in {"id": part.get("id"), **part["function"]}.items():

@@ -234,3 +234,18 @@ def test_a_stream_that_never_ends_is_refused(monkeypatch):
     monkeypatch.setattr(framing, "MAX_STREAM", 10_000)
     with pytest.raises(ProviderError, match="stream passed"):
         relayed(opened("messages", "chat"), [chat_chunk({"content": "again"})] * 100)
+
+
+def test_an_opening_that_never_comes_to_content_is_refused():
+    padding = chat_chunk({"role": "assistant", "padding": "x" * (1 << 20)})
+    with pytest.raises(ProviderError, match="no content"):
+        relayed(opened("chat", "chat"), [padding] * 33 + stream_of("chat", text=["Hi"]))
+
+
+def test_a_chat_client_gets_text_as_a_string_and_no_chunk_without_choices():
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]}
+    listed = chat_chunk({"content": [thought, {"type": "text", "text": "Hi"}]}, "stop")
+    stream = relayed(opened("chat", "chat"), [sse({"choices": [], "object": ""}), listed])
+    heard = hear("chat", stream)
+    assert (heard.thinking, heard.text, heard.stop) == ("Hmm.", "Hi", "stop")
+    assert len(events(stream)) == 1

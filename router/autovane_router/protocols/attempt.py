@@ -9,7 +9,7 @@ from autovane_router.protocols.client import ClientRequest
 from autovane_router.protocols.conversation import Entry
 from autovane_router.protocols.errors import ProviderError, RefusalError
 from autovane_router.protocols.faults import read_fault, refuses_seal, stray_fault
-from autovane_router.protocols.framing import Framer
+from autovane_router.protocols.framing import MAX_EVENT, Framer
 from autovane_router.protocols.history import seals_in
 from autovane_router.protocols.reply import Reply
 from autovane_router.protocols.seals import MEMORY, opening_of
@@ -27,6 +27,7 @@ class Exchange(ABC):
     _reply: Reply
     _speaker: Speaker
     _framer: Framer
+    _held = 0  # bytes read with nothing to show for them
 
     @property
     def done(self) -> bool:
@@ -51,7 +52,14 @@ class Exchange(ABC):
             self._read(frames)
         except codec.UNREADABLE:
             raise stray_fault(b"") from None
-        return self._release() if self._flowing() else b""
+        if self._flowing():
+            return self._release()
+        self._held += len(frames)
+        if self._held > MAX_EVENT:
+            raise ProviderError(
+                "failed", f"The provider sent {MAX_EVENT >> 20} MiB and no content."
+            )
+        return b""
 
     def finish(self) -> bytes:
         if self._reply.done:

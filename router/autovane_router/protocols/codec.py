@@ -62,15 +62,17 @@ def without_none(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
 
 
+def is_too_deep(data: bytes) -> bool:
+    """Costs next to nothing unless there are enough brackets for it to be so."""
+    if data.count(b"{") + data.count(b"[") <= MAX_DEPTH:
+        return False
+    brackets = _ALL_BUT_BRACKETS.sub(b"", data)
+    return any(d > MAX_DEPTH for d in accumulate(1 if b in b"[{" else -1 for b in brackets))
+
+
 def check_depth(raw: Raw, field: str) -> None:
-    """Costs next to nothing unless the value has enough brackets to be too deep."""
-    if len(raw) <= 2 * MAX_DEPTH:
-        return
-    data = bytes(raw)
-    if data.count(b"{") + data.count(b"[") > MAX_DEPTH:
-        brackets = _ALL_BUT_BRACKETS.sub(b"", data)
-        if any(d > MAX_DEPTH for d in accumulate(1 if b in b"[{" else -1 for b in brackets)):
-            raise too_deep(f"`{field[:80]}`")
+    if len(raw) > 2 * MAX_DEPTH and is_too_deep(bytes(raw)):
+        raise too_deep(f"`{field[:80]}`")
 
 
 def too_deep(what: str) -> RefusalError:

@@ -95,9 +95,10 @@ def refuses_seal(error: ProviderError) -> bool:
 
 def _payload(body: bytes) -> Any:
     try:
-        return codec.decode(_ANY, body) if len(body) <= _MOST_BYTES else None
+        payload = codec.decode(_ANY, body) if len(body) <= _MOST_BYTES else None
     except codec.UNREADABLE:
         return None
+    return None if payload is None or codec.is_too_deep(body) else payload
 
 
 def _message(payload: Any) -> str:

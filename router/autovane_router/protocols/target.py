@@ -45,6 +45,7 @@ class Target(Struct, frozen=True, kw_only=True):
     # Other fields
     limit_field: str | None = None  # None: either name for the output limit will do
     sampling: bool = True
+    top_p_with_temperature: bool = True
     max_stops: int = 4
     forced_choice: bool = True
     named_choice: bool = True

@@ -65,6 +65,7 @@ _PRESETS: Final[dict[str, Quirks]] = {
     },
     # console.groq.com/docs/openai; it also refuses message properties that it does not know.
     "groq": {
+        "efforts": USUAL_EFFORTS,
         "cache_markers": False,
         "reasoning_field": None,
         "refused_fields": frozenset({"logit_bias", "store", "prompt_cache_key", "verbosity"}),
@@ -126,6 +127,7 @@ _FROM_4_7: Final = r"claude-[a-z]+-(4-[7-9]\b|[5-9])"
 _CLAUDE_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
     (r"claude-(3|[a-z]+-\d)", {"thinks": True, "thinking_modes": ("budget",)}),
     (r"claude-(3|[a-z]+-4)", {"takes_effort": False, "efforts": (), "late_system": False}),
+    (r"claude-[a-z]+-4-[1-6]\b", {"top_p_with_temperature": False}),
     (r"claude-3-(?!7)", {"thinks": False, "thinking_modes": ()}),
     (r"claude-(3|[a-z]+-4(-0|-2\d{7}|$))", {"json_schema": False}),
     (r"claude-opus-4-5", {"takes_effort": True, "efforts": USUAL_EFFORTS}),

@@ -37,6 +37,12 @@ class _Piece(Struct, gc=False):
     text: str | None = None
     thinking: "list[_Piece] | str | None" = None
 
+    @property
+    def thought(self) -> str:
+        if isinstance(self.thinking, list):
+            return "".join([inner.text or "" for inner in self.thinking])
+        return self.thinking or ""
+
 
 class _Delta(Struct, gc=False):
     content: str | list[_Piece] | None = None
@@ -79,6 +85,7 @@ class ChatReader(Reader):
         self.reason: str | None = None
         self.chunk: Chunk | None = None  # the one read last
         self.touched: list[tuple[int, Block]] = []  # the call that each fragment went to
+        self.listed: tuple[str, str] | None = None  # thinking and text that came as a list
         self._calls: dict[tuple[int | None, str | None], tuple[int, Block]] = {}
         self._call_count = 0
         self._details: list[Json] = []
@@ -141,14 +148,13 @@ class ChatReader(Reader):
                 self.reason = choice.finish_reason
 
     def _read_pieces(self, pieces: list[_Piece]) -> None:
-        for piece in pieces:
-            thought = piece.thinking
-            if isinstance(thought, list):
-                thought = "".join([inner.text or "" for inner in thought])
-            if thought:
-                self.reply.thinking(thought)
-            if piece.text:
-                self.reply.text(piece.text)
+        thought = "".join([piece.thought for piece in pieces])
+        text = "".join([piece.text or "" for piece in pieces])
+        self.listed = thought, text
+        if thought:
+            self.reply.thinking(thought)
+        if text:
+            self.reply.text(text)
 
     def _fragment(self, fragment: _Fragment, whole: bool) -> tuple[int, Block]:
         """Servers repeat ids, leave them out, or put every call at index 0."""

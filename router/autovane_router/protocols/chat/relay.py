@@ -1,4 +1,4 @@
-"""Relays a Chat Completions reply, mending tool calls that a client could not put together."""
+"""Relays a Chat Completions reply, mending what a client could not put together."""
 
 import re
 
@@ -38,10 +38,11 @@ class ChatRelay(ChatSpeaker, Relay):
         if chunk is None:
             return self._ending()
         if not chunk.choices:
-            unasked = chunk.usage is not None and not self.request.conversation.wants_usage
-            return b"" if unasked else frame + b"\n\n"
+            # Clients read choices[0] of every chunk, unless they asked for the one with usage.
+            asked = chunk.usage is not None and self.request.conversation.wants_usage
+            return frame + b"\n\n" if asked else b""
         self._last = data
-        if reader.touched or (reader.reason and self._announced):
+        if reader.touched or reader.listed or (reader.reason and self._announced):
             mended = self._mended(data, "delta")
             if mended is not None:
                 return data_event(mended)
@@ -49,7 +50,8 @@ class ChatRelay(ChatSpeaker, Relay):
 
     def whole(self, body: bytes) -> bytes:
         self.reader.whole(body)
-        mended = self._mended(body, "message") if self.reader.touched else None
+        suspect = self.reader.touched or self.reader.listed
+        mended = self._mended(body, "message") if suspect else None
         return body if mended is None else codec.encode(mended)
 
     def end(self) -> bytes:
@@ -64,20 +66,28 @@ class ChatRelay(ChatSpeaker, Relay):
         return data_event(last | {"choices": [choice]}) + DONE
 
     def _mended(self, data: bytes, field: str) -> Json | None:
-        """The payload with its calls put right, or None if they were."""
+        """The payload put right, or None if nothing was wrong."""
         touched, self.reader.touched = iter(self.reader.touched), []
+        listed, self.reader.listed = self.reader.listed, None
         payload = codec.decode(codec.OBJECT, data)
         before = codec.encode(payload)
         for choice in payload["choices"]:
             if choice.get("index") not in (0, None):
                 continue
-            calls = (choice.get(field) or {}).get("tool_calls") or []
+            said = choice.get(field) or {}
+            if listed:
+                said["reasoning_content"], said["content"] = listed
+            calls = said.get("tool_calls") or []
             for call, (position, block) in zip(calls, touched, strict=False):
                 self._mend_call(call, position, block, streamed=field == "delta")
             ending = choice.get("finish_reason") and field == "delta"
             if ending and (missing := self._missing_arguments()):
-                choice["delta"] = {**(choice.get("delta") or {}), "tool_calls": calls + missing}
-            if choice.get("finish_reason") == "stop" and not self._forced_by_name():
+                choice["delta"] = {**said, "tool_calls": calls + missing}
+            if (
+                choice.get("finish_reason") == "stop"
+                and self._announced
+                and not self._forced_by_name()
+            ):
                 choice["finish_reason"] = "tool_calls"
         return None if codec.encode(payload) == before else payload
 

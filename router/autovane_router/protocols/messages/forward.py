@@ -28,6 +28,8 @@ def forward(request: ClientRequest, entries: list[Entry], target: Target) -> Jso
         _fit_thinking(body, request, entries, target, limit)
     elif conversation.thinking is False and target.always_thinks:
         del body["thinking"]
+    if conversation.temperature is not None and not target.top_p_with_temperature:
+        body.pop("top_p", None)
     if conversation.effort and target.efforts is not None:
         config: Json = codec.FIELDS.decode(body.pop("output_config"))
         del config["effort"]
