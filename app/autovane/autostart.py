@@ -13,7 +13,7 @@ from autovane_router.config.files import write_atomically
 from autovane_router.program import own_command
 
 _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
-_SWITCHED_OFF = re.compile(r"^(Hidden\s*=\s*true|X-GNOME-Autostart-enabled\s*=\s*false)", re.M)
+_SWITCHED_OFF = re.compile(rb"^(Hidden\s*=\s*true|X-GNOME-Autostart-enabled\s*=\s*false)", re.M)
 
 
 class LoginItem(Protocol):
@@ -31,7 +31,7 @@ class XdgEntry:
 
     def is_enabled(self) -> bool:
         # The desktop's own start-up settings switch an entry off without removing it.
-        return self.path.exists() and not _SWITCHED_OFF.search(self.path.read_text("utf-8"))
+        return self.path.exists() and not _SWITCHED_OFF.search(self.path.read_bytes())
 
     def enable(self, command: list[str]) -> None:
         entry = (

@@ -1,6 +1,5 @@
 """The app as a real process."""
 
-import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -15,7 +14,7 @@ from tests.support.service import running, write_settings
 from tests.support.waiting import wait_until
 from tests.support.window import two_models
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and a terminal")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="ends the app with SIGTERM")
 
 
 def healthy_status(paths):
@@ -39,9 +38,6 @@ def test_a_second_launch_defers_to_the_first_which_ends_cleanly(provider, paths)
 
 
 def test_it_says_so_when_serve_is_running(paths):
-    import pty
-
-    ours, theirs = pty.openpty()
-    with running(paths), os.fdopen(ours, "rb") as screen, os.fdopen(theirs, "wb") as terminal:
-        assert subprocess.run(own_command(), stderr=terminal, timeout=60).returncode == 1
-        assert b"`autovane serve` is already running" in screen.readline()
+    with running(paths):
+        second = subprocess.run(own_command(), capture_output=True, text=True, timeout=60)
+    assert second.returncode == 1 and '"autovane serve" is already running' in second.stderr

@@ -1,7 +1,9 @@
 """Starting the desktop app, and ending it cleanly."""
 
+import os
 import signal
 import socket
+import stat
 import sys
 import time
 from contextlib import ExitStack
@@ -24,7 +26,7 @@ from autovane_router.service import Service
 SWITCH_SECONDS = 0.0005
 _OTHER_LAUNCH_SECONDS = 5
 _SERVE_IS_RUNNING = (
-    "`autovane serve` is already running without a window, and your tools are using it. "
+    '"autovane serve" is already running without a window, and your tools are using it. '
     "Stop it, then open Autovane again."
 )
 
@@ -40,7 +42,7 @@ def run(paths: Paths, hidden: bool) -> int:
             stack.enter_context(service)
         except (AutovaneError, OSError) as error:
             print(error, file=sys.stderr)
-            if not hidden and not (sys.stderr and sys.stderr.isatty()):
+            if not hidden and not _stderr_is_read():
                 _application(remembered)
                 show_message(None, "Autovane cannot open", str(error)).exec()
             return 1
@@ -79,6 +81,12 @@ def _claim(paths: Paths, *, raise_other: bool) -> Service | None:
                     "Another Autovane is running, but does not answer. End it, and try again."
                 ) from None
             time.sleep(0.1)
+
+
+def _stderr_is_read() -> bool:
+    """True in a terminal or under a script; a launcher sends it to a log, or nowhere."""
+    stream = sys.stderr
+    return bool(stream) and (stream.isatty() or stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode))
 
 
 def _application(remembered: Remembered) -> QApplication:

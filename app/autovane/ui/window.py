@@ -12,7 +12,7 @@ from autovane.ui.sidebar import TITLES, Sidebar
 from autovane.ui.theme import Tone
 from autovane.ui.widgets import Banner, Button, column, line
 from autovane.ui.widgets.focus import order_tabs
-from autovane.ui.widgets.layout import MARGIN
+from autovane.ui.widgets.layout import inset
 
 
 class MainWindow(QWidget):
@@ -25,6 +25,7 @@ class MainWindow(QWidget):
         self._remembered = remembered
         self.pages: dict[str, QWidget] = {}
         self.page_name = ""
+        self._seen_problems: set[str] = set()
         self.setWindowTitle("Autovane")
         self.setMinimumSize(780, 520)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click on nothing ends an edit
@@ -32,11 +33,10 @@ class MainWindow(QWidget):
         self.restoreGeometry(remembered.geometry)
 
         self.sidebar = Sidebar()
-        self.problems = Banner("warning")
+        self.problems = Banner("warning", Button("Hide", self._hide_problems, "flat"))
         self.notice = Banner("danger", Button("Dismiss", self._dismiss, "flat"))
         self._banners = QWidget()
-        self._banners.setLayout(banners := column(self.problems, self.notice))
-        banners.setContentsMargins(MARGIN, 16, MARGIN, 0)
+        self._banners.setLayout(inset(column(self.problems, self.notice), 14, 6))
         self._stack = QStackedWidget()
         content = column(self._banners, self._stack, spacing=0)
         content.setStretch(1, 1)
@@ -148,12 +148,18 @@ class MainWindow(QWidget):
         self.sidebar.buttons["welcome"].setVisible(new or self.page_name == "welcome")
         self.sidebar.show_status(status)
         self.sidebar.state_button.setVisible(not new)  # with no models yet, it would only alarm
-        self.problems.show_text("\n".join(status.problems))
+        self._seen_problems.intersection_update(status.problems)  # one that returns shows again
+        unseen = [problem for problem in status.problems if problem not in self._seen_problems]
+        self.problems.show_text("\n".join(unseen))
         self._fit_banners()
 
     def show_notice(self, message: str, tone: Tone = "danger") -> None:
         self.notice.show_text(message, tone)
         self._fit_banners()
+
+    def _hide_problems(self) -> None:
+        self._seen_problems.update(self._link.service.status().problems)
+        self._refresh()
 
     def _dismiss(self) -> None:
         self.show_notice("")

@@ -99,6 +99,11 @@ def _restyle(block: QTextBlock) -> None:
         shape.setTopMargin(12 if heading else 4 if block.textList() else 9)
         shape.setBottomMargin(0)
         shape.setNonBreakableLines(False)
+        if shape.hasProperty(QTextFormat.Property.BlockTrailingHorizontalRulerWidth):
+            shape.setBackground(QColor(colours.outline))
+        if shape.hasProperty(QTextFormat.Property.BlockQuoteLevel):
+            shape.setBackground(theme.wash(QColor(colours.muted), 0.1))
+            shape.setLeftMargin(22)
         cursor.setBlockFormat(shape)
     for span in reversed(block.textFormats()):
         style = QTextCharFormat(span.format)
@@ -150,7 +155,7 @@ class CodeBlock(Panel):
 
     def set_text(self, code: str) -> None:
         code = code.removesuffix("\n")
-        if code.startswith(self._code):
+        if self._code and code.startswith(self._code):
             cursor = QTextCursor(self.view.document())
             cursor.movePosition(QTextCursor.MoveOperation.End)
             cursor.insertText(code[len(self._code) :])

@@ -3,8 +3,8 @@
 import time
 
 from PySide6.QtCore import QTimer, QUrl, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from autovane.ui.chat.markdown import MarkdownView
 from autovane.ui.chat.stream import ReplyStream
@@ -28,6 +28,7 @@ from autovane_router.routing.wording import describe
 
 _SHOWN_PROMPT_CHARS = 3000
 _BUBBLE_WIDTH = 460
+_ONE_LINE_FOOTER_WIDTH = 620
 _FRAME_MS = 33
 # Drawing holds the interpreter that the bridge needs, so a frame takes only as much text as it
 # can draw in this time, which is still several times what a model writes.
@@ -72,7 +73,9 @@ class ReplyView(QWidget):
         self.retry_button = Button("Retry", self.retry_requested.emit, "quiet")
         self.copy_button = CopyButton("reply", lambda: self.text, "quiet")
         actions = (self.weak_button, self.overkill_button, self.retry_button, self.copy_button)
-        footer = line(self.pill, self.cost, None, self.thanks, line(*actions, spacing=0))
+        self._footer = footer = line(
+            line(self.pill, self.cost, None), line(self.thanks, *actions, None, spacing=0)
+        )
         self.setLayout(column(self.markdown, self.remark, self.error, footer, spacing=10))
         for widget in (self.markdown, self.pill, self.cost, self.thanks, *actions):
             widget.hide()
@@ -86,6 +89,12 @@ class ReplyView(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._frames.stop()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wide = self.width() >= _ONE_LINE_FOOTER_WIDTH
+        directions = QBoxLayout.Direction
+        self._footer.setDirection(directions.LeftToRight if wide else directions.TopToBottom)
+        self._footer.setStretch(0, 1000 * wide)
 
     def _draw_frame(self) -> None:
         began = time.perf_counter()

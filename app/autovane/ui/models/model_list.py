@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QHideEvent, QResizeEvent
+from PySide6.QtGui import QHideEvent
 
 from autovane.ui.link import ServiceLink
 from autovane.ui.models.model_dialog import ModelDialog
@@ -60,9 +60,6 @@ class ModelList(Section):
     def hideEvent(self, event: QHideEvent) -> None:
         self._countdown.stop()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.table.setColumnHidden(3, self.width() < 680)  # the context; names need the room more
-
     def _show_models(self) -> None:
         self.table.rows.set_models(self._link.service.settings.models)
         self._fit()
@@ -81,10 +78,7 @@ class ModelList(Section):
         self.table.rows.redraw()
         self.edit_button.setEnabled(self.table.selected is not None)
         refs = self._benches_in_view()
-        lines = [
-            f"{service.settings.label(ref)} {self._bench_words(ref)}"
-            for ref in refs[:_NAMED_IN_A_BANNER]
-        ]
+        lines = [self._bench_words(ref) for ref in refs[:_NAMED_IN_A_BANNER]]
         if more := refs[_NAMED_IN_A_BANNER:]:
             lines.append(f"…and {len(more):,} more.")
         self.benched.show_text("\n".join(lines))
@@ -98,7 +92,8 @@ class ModelList(Section):
 
     def _bench_words(self, ref: str) -> str:
         bench = self._benches[ref]
-        return f"{bench.reason}. Next try in {_clock(bench.seconds_left)}."
+        label = self._link.service.settings.label(ref)
+        return f"{label} {bench.reason}. Next try in {_clock(bench.seconds_left)}."
 
     def _is_on(self, model: Model) -> bool:
         provider = self._link.service.settings.providers.get(model.provider)

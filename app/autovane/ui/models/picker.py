@@ -43,7 +43,6 @@ class ModelPicker(QWidget):
     def offer(self, providers: Sequence[Provider], models: Iterable[Model]) -> None:
         self._known = Settings(providers={provider.name: provider for provider in providers})
         alone = len(providers) == 1
-        self.table.setColumnHidden(1, alone)
         self.search.setPlaceholderText("Search, or type a model's id" if alone else "Search")
         self._show(models)
 

@@ -7,7 +7,7 @@ from autovane.ui.link import ServiceLink
 from autovane.ui.models.provider_dialogs import ChooseModelsDialog, EditProviderDialog
 from autovane.ui.theme import Tone
 from autovane.ui.vocabulary import count
-from autovane.ui.widgets import Badge, Button, ElidedLabel, Label, Switch, column, line
+from autovane.ui.widgets import Badge, Button, ElidedLabel, Label, Switch, column, line, tooltip
 from autovane_router.config import edits
 from autovane_router.config.settings import Provider, Settings
 from autovane_router.providers.setup import check_provider
@@ -20,13 +20,16 @@ class ProviderRow(QWidget):
         self._provider = provider
         name = provider.name
         self.local = Badge("Local", "success")
+        self.no_key = Badge("No key", "warning")
         self.detail = ElidedLabel("", "note")
         self.result = Label("", "note", selectable=True)
         self.models_button = Button("Models…", self._choose, "flat", name=f"Models of {name}")
         self.test_button = Button("Test", self._test, "flat", name=f"Test {name}")
         self.edit_button = Button("Edit…", self._edit, "flat", name=f"Edit {name}")
         self.enabled = Switch(f"Use {name}", self._switch)
-        words = column(line(ElidedLabel(name, "strong"), self.local, None), self.detail, spacing=2)
+        words = column(
+            line(ElidedLabel(name, "strong"), self.local, self.no_key, None), self.detail, spacing=2
+        )
         buttons = line(self.models_button, self.test_button, self.edit_button, spacing=0)
         top = line(words, buttons, self.enabled)
         top.setStretch(0, 1)
@@ -41,6 +44,10 @@ class ProviderRow(QWidget):
         ticked = sum(m.enabled for m in settings.models.values() if m.provider == provider.name)
         self.detail.setText(f"{count(ticked, 'model')} on · {provider.base_url}")
         self.local.setVisible(provider.local)
+        unusable = self._link.service.unusable().items()
+        why = next((why for ref, why in unusable if ref.startswith(f"{provider.name}/")), "")
+        self.no_key.setVisible(bool(why))
+        self.no_key.setToolTip(tooltip(why))
         self.enabled.setChecked(provider.enabled)
 
     def _switch(self, on: bool) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from autovane.ui import theme
@@ -16,6 +16,10 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 _ROOT = QModelIndex()
+_PADDING = 14
+# In a narrow table these common columns go, in this order, until the names have their room.
+_GIVE_WAY = (3, 1, 2)
+_NAME_CHARS = 21
 
 
 @dataclass(frozen=True)
@@ -169,10 +173,9 @@ class ModelTable(QTableView):
         header = self.horizontalHeader()
         header.setSectionsClickable(False)
         header.setHighlightSections(False)
-        digit = self.fontMetrics().horizontalAdvance("0")
         for number, column in enumerate(columns):
             if column.width:
-                header.resizeSection(number, column.width * digit + 14)
+                header.resizeSection(number, self._pixels(column.width) + _PADDING)
             else:
                 header.setSectionResizeMode(number, QHeaderView.ResizeMode.Stretch)
 
@@ -184,6 +187,17 @@ class ModelTable(QTableView):
     def show_rows(self, count: int) -> None:
         rows = count * self.verticalHeader().defaultSectionSize()
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 8)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        short = self._pixels(_NAME_CHARS + sum(c.width or 0 for c in self.rows.columns))
+        short += _PADDING * len(self.rows.columns) - self.width()
+        for number in _GIVE_WAY:
+            self.setColumnHidden(number, short > 0)
+            short -= self._pixels(self.rows.columns[number].width or 0) + _PADDING
+
+    def _pixels(self, characters: int) -> int:
+        return characters * self.fontMetrics().horizontalAdvance("0")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() != Qt.Key.Key_Space:

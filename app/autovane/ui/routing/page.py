@@ -1,5 +1,6 @@
 """Settings → Auto routing."""
 
+from autovane.ui.learning_section import LearningSection
 from autovane.ui.link import ServiceLink
 from autovane.ui.routing.behaviour import BehaviourSection
 from autovane.ui.routing.limits import LimitsSection
@@ -18,3 +19,4 @@ class RoutingPage(Page):
         self.trial = self.add(TrialSection(link))
         self.behaviour = self.add(BehaviourSection(link))
         self.limits = self.add(LimitsSection(link))
+        self.learning = self.add(LearningSection(link))

@@ -1,6 +1,6 @@
 """Badges, banners and progress: how a page says what is going on."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
@@ -26,6 +26,9 @@ class Badge(ElidedLabel):
         self.setContentsMargins(9, 3, 9, 3)
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint().boundedTo(QSize(110, 1000))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         _paint_tint(self, self.property("tone"), self.height() / 2)

@@ -71,7 +71,7 @@ class Label(QLabel):
 
 
 class ElidedLabel(Label):
-    """One line that ends in … when short of room, with the whole text as its tooltip."""
+    """One line that loses its middle when short of room, with the whole text as its tooltip."""
 
     def __init__(
         self, text: str = "", style: Style = "body", *, tone: theme.Tone | None = None
@@ -90,7 +90,7 @@ class ElidedLabel(Label):
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
         shown = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideRight, area.width() + 1
+            self.text(), Qt.TextElideMode.ElideMiddle, area.width() + 1
         )
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment() | Qt.TextFlag.TextSingleLine, shown)
