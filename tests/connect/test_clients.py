@@ -178,7 +178,7 @@ def test_private_without_a_local_model_is_warned_of(desk):
     ("edit", "said"),
     [
         (edits.set_top(port=12001), "now at http://127.0.0.1:12001"),
-        (edits.change_model("cloud/large", context=400_000), "there are now 400,000"),
+        (edits.change_model("cloud/large", context=400_000), "should now be 400,000"),
     ],
     ids=["port", "window"],
 )

@@ -75,7 +75,7 @@ def test_jsonc_comes_back_exactly(tmp_path_factory, data, value, source):
         'providers.work.name = "Work"\nmodel = """\nlong"""\n',
         "[providers.a]\nx = 1\n[tui]\ny = 2\n[providers.b]\nx = 3\n",
         "[providers]\n# none yet\n\n[[list]]\nx = 1\n",
-        '[providers.ours] # by hand\nname = "Old"\n\n[providers.ours.auth]\nx = 1\n\n# next\n[tui]\n',
+        '[providers.ours] # old\nname = "Old"\n\n[providers.ours.auth]\nx = 1\n\n# next\n[tui]\n',
     ],
 )
 def test_toml_layouts(tmp_path, text):
@@ -91,6 +91,7 @@ def test_toml_layouts(tmp_path, text):
     [
         "# only\n# comments\n",
         "---\n",
+        "# old line ends\rmodel: x\rother: 1\r",
         "---\n  other: 1\n  model: x\n...\n",
         "model:\n# nothing\nother:\n",
         "model: >\n  folded\n  text\n\n# next\nother:\n  - 1\n  - {a: 1,\n     b: 2}\n# end",

@@ -199,7 +199,7 @@ def test_disconnecting_waits_for_a_broken_file_to_be_mended(desk, home):
 def test_the_persons_keys_reach_neither_our_record_nor_the_diff(desk, home):
     fill(home, LIVED_IN)
     diff = desk.connect("claude-code").diff()
-    assert "SEARCH_API_KEY" in diff
+    assert '\n         "SEARCH_API_KEY": (hidden)' in diff
     assert "kept-secret" not in diff + desk.paths.connections.read_text()
     assert desk.paths.token.read_text() not in desk.connect("aider").diff()
 

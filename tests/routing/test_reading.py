@@ -218,6 +218,10 @@ def test_a_sub_agent_shares_its_parents_session(agent, headers):
     assert [(turn.session, turn.agent) for turn in (parent, child)] == [("s1", None), ("s1", "a1")]
 
 
+def test_our_own_chat_page_is_named():
+    assert bare("Go").but({"User-Agent": "autovane-chat"}).read().client == "chat"
+
+
 def test_any_client_can_name_its_session_within_bounds():
     assert aider("Go").but({"X-Session-ID": " mine "}).read().session == "mine"
     long = [bare("Go").but({"x-session-id": "x" * 9000 + end}).read().session for end in "ab"]

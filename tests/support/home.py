@@ -45,7 +45,7 @@ animations = false
 name = "Work"
 base_url = "http://127.0.0.1:9/v1"
 """,
-    ".codex/hooks.json": '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}\n',
+    ".codex/hooks.json": '{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"true"}]}]}}\n',
     ".config/opencode/opencode.jsonc": """// My settings
 {
 \t"model": "work/large", // the usual one

@@ -98,6 +98,6 @@ def _causes(endpoint: Endpoint, old: Connection) -> Iterator[str]:
     if endpoint.url != old.url:
         yield f"It points at {old.url}, but Autovane is now at {endpoint.url}."
     if endpoint.window != old.window:
-        yield f"It was told of {old.window:,} tokens of context; there are now {endpoint.window:,}."
+        yield f"Its context window is {old.window:,} tokens, but should now be {endpoint.window:,}."
     if digest(endpoint.token) != old.token_digest:
         yield "The token has changed."

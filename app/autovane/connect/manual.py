@@ -20,6 +20,7 @@ def recipes(endpoint: Endpoint) -> list[Recipe]:
     continue_models = "".join(
         f"  - name: Autovane {model}\n    provider: openai\n    model: {model}\n"
         f"    apiBase: {url}/v1\n    apiKey: PASTE_THE_TOKEN\n    roles: [{roles}]\n"
+        "    capabilities: [tool_use]\n"
         for model, roles in (("auto", "chat"), ("auto-edit", "edit"), ("auto-small", "apply"))
     )
     zed_models = [

@@ -18,6 +18,16 @@ _SECRET: Final = re.compile(
 )
 
 
+class _Line(str):
+    """A line that only gains a comma is not shown as removed, which would alarm its owner."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str) and self.rstrip(",") == other.rstrip(",")
+
+    def __hash__(self) -> int:
+        return hash(self.rstrip(","))
+
+
 @dataclass(frozen=True)
 class FileEdit:
     path: Path
@@ -27,8 +37,8 @@ class FileEdit:
 
     def diff(self) -> str:
         lines = unified_diff(
-            (self.before or "").splitlines(),
-            (self.after or "").splitlines(),
+            [_Line(line) for line in (self.before or "").splitlines()],
+            [_Line(line) for line in (self.after or "").splitlines()],
             "(no file)" if self.before is None else str(self.path),
             "(no file)" if self.after is None else str(self.path),
             n=1,

@@ -70,7 +70,7 @@ class Document:
         try:
             self._text = self._editor.put(self._text, keys, value)
             faithful = (self._parse(self._text) or type(self.data)()) == self.data
-        except (ValueError, RecursionError):
+        except (ValueError, LookupError, RecursionError):
             faithful = False
         if not faithful:
             raise AutovaneError(

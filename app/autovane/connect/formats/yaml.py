@@ -30,7 +30,8 @@ def put(text: str, keys: tree.Keys, value: Any) -> str:
     root = YAML(typ="safe", pure=True).compose(text)
     if root is not None and not isinstance(root, ScalarNode) and root.flow_style:
         return _put_in_flow(text, keys, value)
-    lines = io.StringIO(text if text.endswith("\n") or not text else f"{text}\n").readlines()
+    ended = text if text.endswith("\n") or not text else f"{text}\n"
+    lines = io.StringIO(ended, newline="").readlines()
     entries = _entries(root)
     indent = " " * root.start_mark.column if entries else ""
     written = [] if value is tree.ABSENT else _dump(tree.nest(keys, value)).splitlines(True)

@@ -4,16 +4,19 @@ from autovane.connect.client import Endpoint
 from autovane.connect.manual import Recipe, recipes
 from autovane.ui.widgets import Choice, CopyButton, CopyField, Row, Section, TextView, column
 
-_FIELD_WIDTH = 340
+_FIELD_WIDTH = 310
 
 
 class ByHandSection(Section):
     def __init__(self) -> None:
-        super().__init__("Other editors and SDKs", note="Give them an address, the token and auto.")
+        super().__init__(
+            "Other editors and SDKs",
+            note="Give them an address, the token and the model name “auto”.",
+        )
         self._recipes: list[Recipe] = []
         self.openai_url = self._add_field("OpenAI address", "Chat Completions and Responses")
         self.anthropic_url = self._add_field("Anthropic address", "Messages")
-        self.token = self._add_field("Token", "Goes wherever an API key is asked for", secret=True)
+        self.token = self._add_field("Token", "Use it as the API key", secret=True)
         self.example = TextView("Settings to copy")
         self.example.setFixedHeight(176)
         self.choice = Choice("Example for", on_choice=lambda _: self._show_example())

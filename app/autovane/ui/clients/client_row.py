@@ -10,7 +10,7 @@ from autovane.ui import theme
 from autovane.ui.background import run_in_background
 from autovane.ui.clients.review import ReviewDialog
 from autovane.ui.link import ServiceLink
-from autovane.ui.widgets import Badge, Button, Row
+from autovane.ui.widgets import Badge, Button, Row, line
 
 _BADGES: Final[dict[State, tuple[str, theme.Tone]]] = {
     "connected": ("Connected", "success"),
@@ -30,12 +30,15 @@ class ClientRow(Row):
         self._standing = Standing(client, "missing", "")
         label = client.label
         self.badge = Badge()
+        self.title.setWordWrap(False)
+        self.words.removeWidget(self.title)
+        self.words.insertLayout(0, line(self.title, self.badge, None))
+        self.badge.hide()
         self.update_button = Button("Update", self._update, "primary", name=f"Update {label}")
         self.change_button = Button("Change…", self._review, name=f"Change {label}'s connection")
         self.connect_button = Button("Connect…", self._review, name=f"Connect {label}")
         self.disconnect_button = Button("Disconnect…", self._undo, name=f"Disconnect {label}")
         for control in (
-            self.badge,
             self.update_button,
             self.change_button,
             self.connect_button,

@@ -6,7 +6,8 @@ from autovane_router.routing.reading import aider, claude_code, codex, opencode
 from autovane_router.routing.reading.agent import Agent, Headers
 from autovane_router.routing.turn import Purpose
 
-AGENTS: Final = (claude_code.AGENT, codex.AGENT, opencode.AGENT, aider.AGENT)
+_OWN_CHAT: Final = Agent(name="chat", user_agents=("autovane-chat",))
+AGENTS: Final = (claude_code.AGENT, codex.AGENT, opencode.AGENT, aider.AGENT, _OWN_CHAT)
 OTHER: Final = Agent(name="other")
 
 _BY_NAME: Final = {agent.name: agent for agent in AGENTS}
