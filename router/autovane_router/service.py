@@ -69,6 +69,7 @@ class Service:
         self._stopped = threading.Event()
         self._runtime: Runtime | None = None
         self._in_demand = False
+        self._ledger_problem: str | None = None
         with ExitStack() as undo:
             self._claim = Claim(paths)
             undo.callback(self._claim.release)
@@ -79,7 +80,7 @@ class Service:
             self.store = SettingsStore(paths)
             self.keys = KeyStore(paths)
             self._key_cache = KeyCache(self.keys, self._apply)
-            self.ledger = Ledger(paths.ledger, lambda: self._events.publish("turn"))
+            self.ledger = Ledger(paths.ledger, self._ledger_changed)
             undo.callback(self.ledger.close)
             self.learner = Learner(paths, self.ledger, lambda: self._events.publish("learning"))
             undo.callback(self.learner.close)
@@ -173,6 +174,12 @@ class Service:
         self._in_demand = True
         self.learner.observe(record, turn)
         self.ledger.record(record)
+
+    def _ledger_changed(self) -> None:
+        self._events.publish("turn")
+        if self.ledger.problem != self._ledger_problem:
+            self._ledger_problem = self.ledger.problem
+            self._events.publish("status")
 
     def _sidecar_changed(self) -> None:
         self._events.publish("status")
