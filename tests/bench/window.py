@@ -17,7 +17,9 @@ from pathlib import Path
 import psutil
 
 from autovane.ui.chat.messages import ReplyView
+from autovane_router.config.keys import KeyStore
 from autovane_router.config.paths import Paths
+from tests.support.keyring import secret_service
 from tests.support.providers import Reply, StandIn
 from tests.support.service import running, write_settings
 from tests.support.window import two_models
@@ -176,7 +178,7 @@ def measure_bridge(desktop, pool):
     window, service = desktop.window, desktop.link.service
     arguments = (service.settings.port, service.token)
     window.hide()
-    report("Routed request, no event loop running", pool.apply(latencies, arguments))
+    report("Routed request, window idle", pool.apply(latencies, arguments))
     desktop.open()
     chat = window.show_page("chat")
     load = pool.apply_async(latencies, arguments)
@@ -225,7 +227,10 @@ def main():
         paths, settings = Paths.under(Path(home)), host.apply(start_provider)
         write_settings(paths, settings)
         if "--pages" not in sys.argv:
-            measure_process()
+            with secret_service():  # as most people have a key, and reading it takes memory
+                KeyStore(paths).set("acme", "sk-test")
+                measure_process()
+                KeyStore(paths).delete("acme")
         sys.setswitchinterval(SWITCH_SECONDS)
         theme.install(QApplication([]))
         with opened(paths, settings) as desktop:

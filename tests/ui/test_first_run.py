@@ -3,10 +3,11 @@ import os
 import psutil
 import pytest
 
+from autovane.connect.registry import connected
 from autovane_router.providers import discovery
 from tests.support.keyring import secret_service
 from tests.support.providers import StandIn
-from tests.support.window import choose, click, enter, visible_text
+from tests.support.window import choose, click, enter, open_dialog, visible_text
 
 KEY = "sk-ant-marker-7f3c1d9b"
 MODELS = ("claude-haiku-4-5", "claude-sonnet-4-5", "claude-opus-4-5")
@@ -38,7 +39,7 @@ def paste_key(page, stand_in, key=KEY):
     page.form.address.setText(stand_in.base_url)
 
 
-def test_a_pasted_key_and_two_clicks_lead_to_clients_with_the_key_only_in_the_keyring(
+def test_a_pasted_key_and_four_clicks_connect_an_agent_with_the_key_only_in_the_keyring(
     keyring, anthropic, launch, until, tmp_path, caplog, capfd
 ):
     desktop, page = welcome(launch, until)
@@ -51,6 +52,13 @@ def test_a_pasted_key_and_two_clicks_lead_to_clients_with_the_key_only_in_the_ke
     enter(page.daily_cap, "$2.50")
     click(page.next_button)
     until(lambda: desktop.window.page_name == "clients")
+    connect = desktop.window.pages["clients"].rows["claude-code"].connect_button
+    until(lambda: connect.isVisible() and connect.isEnabled())
+    click(connect)
+    review = until(lambda: open_dialog(desktop.window))
+    until(review.action_button.isEnabled)
+    click(review.action_button)
+    until(lambda: connected(service.paths) == ["Claude Code"])
 
     assert {model.id for model in service.settings.models.values() if model.enabled} == set(MODELS)
     assert service.settings.auto.daily_cap_usd == 2.5

@@ -100,7 +100,11 @@ def test_an_ollama_embedding_model_can_be_chosen(launch, until):
     ) as ollama:
         desktop = launch(f'[providers.box]\nkind = "ollama"\nbase_url = "{ollama.base_url}"')
         embeddings = desktop.window.show_page("routing").behaviour.embeddings
-        until(embeddings.isEnabled)
-        choose(embeddings, "box/nomic-embed-text")
+        click(embeddings.find_button)
+        until(embeddings.choice.isEnabled)
+        choose(embeddings.choice, "box/nomic-embed-text")
         settings = desktop.link.service.store
         until(lambda: settings.current.auto.embeddings_model == "box/nomic-embed-text")
+    click(embeddings.find_button)
+    until(lambda: "not answering" in embeddings.note.text())
+    assert embeddings.choice.value == "box/nomic-embed-text"

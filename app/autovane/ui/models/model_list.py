@@ -114,7 +114,7 @@ class ModelList(Section):
     def _trouble(self, model: Model) -> str:
         if model.ref in self._benches:
             return self._bench_words(model.ref)
-        return self._unusable.get(model.ref, "")
+        return f"No usable key: {why}." if (why := self._unusable.get(model.ref)) else ""
 
     def _save_tick(self, ref: str, field: str, on: bool) -> None:
         self._link.edit(edits.change_model(ref, **{field: on}))

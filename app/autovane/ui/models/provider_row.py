@@ -47,7 +47,7 @@ class ProviderRow(QWidget):
         unusable = self._link.service.unusable().items()
         why = next((why for ref, why in unusable if ref.startswith(f"{provider.name}/")), "")
         self.no_key.setVisible(bool(why))
-        self.no_key.setToolTip(tooltip(why))
+        self.no_key.setToolTip(tooltip(f"No usable key: {why}."))
         self.enabled.setChecked(provider.enabled)
 
     def _switch(self, on: bool) -> None:
