@@ -158,7 +158,7 @@ def test_an_openai_client_gets_prompt_caching_from_anthropic(client):
     assert body["system"][-1]["cache_control"] == MARKER
     assert body["messages"][-1]["content"][-1]["cache_control"] == MARKER
     routed = sent(client, make.body(history), target("openrouter", "anthropic/claude-sonnet-5"))
-    assert routed["cache_control"] == MARKER
+    assert routed["messages"][-1]["content"][-1]["cache_control"] == MARKER
 
 
 def test_a_clients_own_cache_markers_are_carried_where_they_count():
@@ -237,3 +237,11 @@ def test_routing_sees_the_two_ends_of_only_the_newest_results():
     newest, *older = parse("messages", make.body(history)).newest_first(tool_text=1)
     assert (newest.texts[0][0], newest.texts[1][-1], newest.failed) == ("<", ">", True)
     assert older == [Glimpse("tool", (), False), Glimpse("user", ("Go",))]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_openais_chat_endpoint_gets_tools_with_reasoning_off_where_it_insists(client):
+    to = target("chat", "gpt-5.6-sol", url="https://api.openai.com/v1")
+    assert written(client, to)["reasoning_effort"] == "none"
+    assert "reasoning_effort" not in written(client, to, tools=[])
+    assert "reasoning_effort" not in written(client, target("chat", "gpt-5.6-sol"))

@@ -8,6 +8,7 @@ from tests.protocols.replies import THINKING_ON, hear
 from tests.protocols.samples import (
     CLIENTS,
     WIRES,
+    chat_chunk,
     dumps,
     exchange,
     parse,
@@ -190,3 +191,21 @@ def test_a_model_that_cannot_think_is_not_asked_to(wire):
     body = MESSAGES.body(MESSAGES.user("Hi"), **THINKING_ON["messages"])
     written = json.dumps(sent("messages", body, target(wire, thinking=False, effort=False)))
     assert not any(word in written for word in ("think", "reasoning", "effort"))
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_openrouters_reasoning_details_go_back_in_one_piece(client):
+    make, to = CLIENTS[client], target("openrouter", "anthropic/claude-sonnet-5")
+    body = make.body(make.user("Go"), tools=[make.tool("read")], stream=True, **THINKING_ON[client])
+    detail = {"type": "reasoning.text", "index": 0}
+    fragments = [{"text": "Let "}, {"text": "me."}, {"signature": SIGNATURE}]
+    frames = [
+        chat_chunk({"reasoning": each.get("text"), "reasoning_details": [detail | each]})
+        for each in fragments
+    ]
+    frames += stream_of("chat", calls=[("a", "read", {})])
+    heard = hear(client, relayed(exchange(parse(client, body), to), frames))
+    assert "av1:" not in json.dumps(heard.history)
+    body[make.history] += heard.history + make.result("a", "ok")
+    replayed = sent(client, body, to)["messages"][1]["reasoning_details"]
+    assert replayed == [detail | {"text": "Let me.", "signature": SIGNATURE}]

@@ -39,6 +39,7 @@ class Target(Struct, frozen=True, kw_only=True):
     takes_effort: bool = False
     efforts: tuple[str, ...] | None = None  # None: not known, so a client's own value stands
     thinking_modes: tuple[ThinkingMode, ...] | None = None  # preferred first; None: not known
+    effort_with_tools: bool = True
     always_thinks: bool = False
     thinking_switch: Literal["reasoning", "thinking"] | None = None  # a Chat host's own field
 

@@ -125,7 +125,13 @@ class Translation(Exchange):
         return block.kind != "call" or bool(block.name)
 
     def _shown(self, block: Block) -> bool:
-        return block.kind != "thinking" or self._speaker.shows(block)
+        if block.kind != "thinking":
+            return True
+        if not block.pieces and self._target.wire == "chat":
+            # OpenRouter's seal is whole only after the answer, and Claude Code takes the last
+            # block for the answer. It is kept by call id instead.
+            return False
+        return self._speaker.shows(block)
 
     def _identify(self, call: Block) -> None:
         """Gives a call the client's name for its tool, and an id unique in the conversation."""

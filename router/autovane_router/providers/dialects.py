@@ -122,11 +122,17 @@ _OPENAI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
     (r"gpt-5\.\d-chat", {"efforts": ("medium",)}),
     (r"gpt-5-chat", {"thinks": False, "takes_effort": False, "efforts": ()}),
 )
+# github.com/openai/openai-openapi/issues/541: over Chat Completions these take tools only with
+# their reasoning off.
+_NEEDS_RESPONSES: Final = re.compile(r"gpt-(5\.[4-9]|[6-9])")
 _FROM_4_6: Final = r"claude-[a-z]+-(4-[6-9]\b|[5-9])"
 _FROM_4_7: Final = r"claude-[a-z]+-(4-[7-9]\b|[5-9])"
 _CLAUDE_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
-    (r"claude-(3|[a-z]+-\d)", {"thinks": True, "thinking_modes": ("budget",)}),
-    (r"claude-(3|[a-z]+-4)", {"takes_effort": False, "efforts": (), "late_system": False}),
+    (
+        r"claude-(3|[a-z]+-\d)",
+        {"thinks": True, "thinking_modes": ("budget",), "late_system": False},
+    ),
+    (r"claude-(3|[a-z]+-4)", {"takes_effort": False, "efforts": ()}),
     (r"claude-[a-z]+-4-[1-6]\b", {"top_p_with_temperature": False}),
     (r"claude-3-(?!7)", {"thinks": False, "thinking_modes": ()}),
     (r"claude-(3|[a-z]+-4(-0|-2\d{7}|$))", {"json_schema": False}),
@@ -135,7 +141,10 @@ _CLAUDE_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
     (_FROM_4_6, {"thinking_modes": ("adaptive", "budget")}),
     (_FROM_4_7, {"efforts": (*USUAL_EFFORTS, "xhigh", "max")}),
     (_FROM_4_7, {"thinking_modes": ("adaptive",), "sampling": False}),
-    (r"claude-opus-4-[89]\b", {"late_system": True}),
+    (
+        r"claude-(opus-(4-[89]\b|[5-9])|sonnet-(5-[6-9]\b|[6-9])|fable|mythos)",
+        {"late_system": True},
+    ),
     (r"claude-(fable|mythos|opus-5-[5-9]\b|sonnet-5-[6-9]\b)", {"always_thinks": True}),
     (r"claude-((fable|mythos)-5-[1-9]|(opus|sonnet)-5-[5-9])\b", {"forced_choice": False}),
 )
@@ -146,7 +155,7 @@ _GEMINI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
     (r"gemini-[3-9]", {"thinks": True, "takes_effort": True}),
     (r"gemini-3-pro", {"efforts": ("high", "low")}),
 )
-# openrouter.ai/docs, "Prompt caching". It maps the other fields for each vendor itself.
+# pydantic-ai, models/openrouter.py: Claude needs cache markers there. OpenRouter maps the rest.
 _OPENROUTER_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
     (r"claude-", {"cache_markers": True, "call_id": _ANTHROPIC_ID}),
 )
@@ -172,6 +181,8 @@ def target_for(provider: Provider, model: Model) -> Target:
     for pattern, more in _FAMILIES[provider.kind]:
         if re.match(pattern, name):
             quirks |= more
+    if _is_openais_own(provider) and _NEEDS_RESPONSES.match(name):
+        quirks["effort_with_tools"] = False
     # OpenRouter passes a signature on to the model's vendor, so there each model is an issuer.
     issuer = model.ref if provider.kind == "openrouter" else provider.name
     return Target(
@@ -183,6 +194,11 @@ def target_for(provider: Provider, model: Model) -> Target:
         max_output=model.max_output,
         **quirks,
     )
+
+
+def _is_openais_own(provider: Provider) -> bool:
+    """Proxies get round the limits of OpenAI's Chat Completions by themselves."""
+    return provider.kind == "azure" or _known_host(provider) == "openai"
 
 
 def _known_host(provider: Provider) -> str:

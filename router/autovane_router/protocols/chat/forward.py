@@ -4,7 +4,7 @@ from typing import Final
 
 from autovane_router.protocols import codec
 from autovane_router.protocols.chat.write_request import (
-    ask_for_caching,
+    fit_to_host,
     replay_reasoning,
     write_entry,
 )
@@ -60,7 +60,7 @@ def forward(request: ClientRequest, entries: list[Entry], target: Target) -> Jso
         body["reasoning_effort"] = forwarded_effort(conversation.effort, target)
         if body["reasoning_effort"] is None:
             del body["reasoning_effort"]
-    ask_for_caching(body, request, target)
+    fit_to_host(body, request, target)
     return body
 
 

@@ -50,16 +50,29 @@ def write(request: ClientRequest, entries: list[Entry], target: Target, toolbox:
     if 0 < len(conversation.stops) <= target.max_stops:
         body["stop"] = conversation.stops
     _ask_for_thinking(body, conversation, target)
-    ask_for_caching(body, request, target)
+    fit_to_host(body, request, target)
     for name in target.refused_fields:
         body.pop(name, None)
     return body
 
 
-def ask_for_caching(body: Json, request: ClientRequest, target: Target) -> None:
-    """Claude behind OpenRouter caches only when asked, and OpenAI's clients never ask."""
-    if target.cache_markers and "cache" not in request.marks:
-        body.setdefault("cache_control", {"type": "ephemeral"})
+def fit_to_host(body: Json, request: ClientRequest, target: Target) -> None:
+    """The last touches, for a request that was translated and for one that passes through."""
+    if request.conversation.tools and not target.effort_with_tools:
+        body["reasoning_effort"] = "none"
+    if target.cache_markers and "cache" not in request.marks and "cache_control" not in body:
+        # Claude behind OpenRouter caches only where it is told to, and OpenAI's clients never do.
+        messages = body["messages"]
+        if not isinstance(messages, list):
+            messages = body["messages"] = codec.OBJECTS.decode(messages)
+        for message in messages[:1] + messages[-1:]:
+            content = message.get("content")
+            if content:
+                parts = (
+                    content if isinstance(content, list) else [{"type": "text", "text": content}]
+                )
+                parts[-1]["cache_control"] = {"type": "ephemeral"}
+                message["content"] = parts
 
 
 def _ask_for_json(body: Json, system: list[Text], output: Output, target: Target) -> None:
