@@ -8,7 +8,7 @@ import pytest
 
 from autovane_router.program import own_command
 from tests.support.home import home, snapshot  # noqa: F401
-from tests.support.providers import StandIn
+from tests.support.lynkr import four_models
 from tests.support.service import running
 
 pytestmark = pytest.mark.usefixtures("home")
@@ -44,28 +44,20 @@ def test_the_pill_is_silent_when_nothing_runs(paths, stdin):
 
 
 def test_the_pill_names_the_model_that_answered_that_session(paths):
-    with StandIn("openai-compatible", key=None) as provider:
-        settings = f"""
-            [providers.acme]
-            kind = "openai-compatible"
-            base_url = "{provider.base_url}"
-            [models."acme/small"]
-            [models."acme/large"]
-        """
-        with running(paths, settings) as service:
-            reply = httpx.post(
-                f"{service.settings.url}/v1/messages",
-                headers={"x-api-key": service.token, "x-claude-code-session-id": "a&b c"},
-                json={
-                    "model": "auto",
-                    "max_tokens": 99,
-                    "messages": [{"role": "user", "content": "Hello"}],
-                },
-                trust_env=False,
-            )
-            model = reply.headers["x-autovane-model"].removeprefix("acme/")
-            pill = f"Auto → {model} · {reply.headers['x-autovane-tier']}"
-            asked = json.dumps({"session_id": "a&b c"})
-            assert run("pill", stdin=asked).stdout == f"{pill}\n"
-            assert json.loads(run("pill", "--hook", stdin=asked).stdout) == {"systemMessage": pill}
-            assert run("pill", stdin='{"session_id": "another"}').stdout == ""
+    with four_models.provider() as acme, running(paths, four_models.settings(acme)) as service:
+        reply = httpx.post(
+            f"{service.settings.url}/v1/messages",
+            headers={"x-api-key": service.token, "x-claude-code-session-id": "a&b c"},
+            json={
+                "model": "auto",
+                "max_tokens": 99,
+                "messages": [{"role": "user", "content": "Hello"}],
+            },
+            trust_env=False,
+        )
+        model = reply.headers["x-autovane-model"].removeprefix("acme/")
+        pill = f"Auto → {model} · {reply.headers['x-autovane-tier']}"
+        asked = json.dumps({"session_id": "a&b c"})
+        assert run("pill", stdin=asked).stdout == f"{pill}\n"
+        assert json.loads(run("pill", "--hook", stdin=asked).stdout) == {"systemMessage": pill}
+        assert run("pill", stdin='{"session_id": "another"}').stdout == ""

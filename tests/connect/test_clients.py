@@ -141,6 +141,16 @@ def test_aider_with_its_own_file_of_models_is_told_where_the_token_went(desk, ho
     assert (home / ".aider.model.settings.yml").read_text() == theirs
 
 
+def test_aider_never_takes_the_private_route_for_one_of_openais_models(desk, home):
+    desk.connect("aider")
+    models = YAML(typ="safe").load(desk.paths.config / "aider-models.yml")
+    addresses = {model["name"]: model["extra_params"]["api_base"] for model in models}
+    assert addresses["openai/auto:private"] == addresses["openai/auto"]
+    conf = home / ".aider.conf.yml"
+    conf.write_text(conf.read_text().replace("openai/auto", "openai/auto:fast"))
+    assert desk.standing("aider").state == "changed"
+
+
 def test_written_commands_work_without_our_environment(home, monkeypatch):
     paths = Paths.under(home / "it's $a földer")
     monkeypatch.setenv("AUTOVANE_HOME", str(paths.config))

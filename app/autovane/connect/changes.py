@@ -18,9 +18,8 @@ def holds(actual: Any, ours: Any) -> bool:
     """Still ours, though the person may have added keys or made `auto` into `auto:fast`."""
     if isinstance(actual, dict) and isinstance(ours, dict):
         return all(holds(actual.get(key, ABSENT), value) for key, value in ours.items())
-    if isinstance(actual, str) and isinstance(ours, str) and ours.endswith("auto"):
-        return actual == ours or actual.startswith(f"{ours}:")
-    return bool(actual == ours)
+    # Only the bare name: a client that needs a prefix knows just the models we described to it.
+    return bool(actual == ours or (ours == "auto" and str(actual).startswith("auto:")))
 
 
 def locate(document: Document, wanted: Setting | Change) -> Keys | None:

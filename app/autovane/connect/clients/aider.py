@@ -32,7 +32,8 @@ def _settings(folder: Path, endpoint: Endpoint, read: Reader) -> Iterator[Settin
         models = endpoint.paths.config / "aider-models.yml"
         conf["model-settings-file"] = str(models)
 
-    for name in dict.fromkeys((main, small, edit)):
+    # Without an entry, `--model openai/auto:private` would send the prompt to OpenAI itself.
+    for name in dict.fromkeys((main, small, edit, "openai/auto:private")):
         entry = {
             "name": name,
             "edit_format": "diff",
