@@ -20,6 +20,7 @@ from tests.drill.formats import CHAT
 from tests.support.waiting import free_port, wait_until
 
 MIB = 1 << 20
+LONG = "AUTOVANE_TEST_DRILL" in os.environ
 
 
 @dataclass

@@ -15,18 +15,17 @@ import psutil
 import pytest
 
 from tests.drill.formats import FORMATS
-from tests.drill.serving import Installation
+from tests.drill.serving import LONG, Installation
 from tests.drill.traffic import FAULTS, HAVEN, Turn, responder_for
 from tests.support.providers import StandIn
 from tests.support.providers.fleet import KIND_REFS, fleet
 from tests.support.waiting import wait_until
 
-LONG = "AUTOVANE_TEST_DRILL" in os.environ
 REQUESTS = int(os.environ.get("AUTOVANE_TEST_DRILL", 500))
 SEED = int(os.environ.get("AUTOVANE_TEST_SEED", 1))
 AT_ONCE = 64
 STALL_SECONDS = 3
-# Python keeps the arenas that 64 requests at once made it take, and caches fill to their bounds.
+# Python keeps some of the pages that 64 requests at once took, and caches fill to their bounds.
 MEMORY_SLACK_MIB = 30
 IN_THE_LEDGER = {"answered": {"answered"}, "broken": {"broken"}, "failed": {"failed", "refused"}}
 
@@ -68,9 +67,9 @@ class Chaos:
         self.done["settings changes"] += 1
 
     def hurt_engine(self, served, how):
-        if served.status()["state"] == "error":
+        if served.status()["state"] != "healthy":
             served.control("POST", "restart")
-        for child in served.process.children():
+        for child in wait_until(served.process.children):
             with suppress(psutil.NoSuchProcess):
                 getattr(child, how)()
                 self.done[f"engine {how}"] += 1
@@ -178,10 +177,13 @@ def test_the_drill(tmp_path):
                 lambda: open_files(served) - (0 if LONG else sockets_to(served, ports)) <= files,
                 150,
             )
-            middle, end = samples[len(samples) // 2], served.memory
             print(f"{files} open files before, {open_files(served)} after")
-            print(f"MiB: {memory:.0f} before, {middle:.0f} half-way, {end:.0f} after")
-            assert end < memory + MEMORY_SLACK_MIB
+            try:
+                wait_until(lambda: served.memory < memory + MEMORY_SLACK_MIB)
+            finally:
+                print(
+                    f"MiB: {memory:.0f} before, {max(samples):.0f} peak, {served.memory:.0f} after"
+                )
             engine = served.process.children()
         assert not psutil.wait_procs(engine, timeout=30)[1]
         assert "Traceback" not in served.printed

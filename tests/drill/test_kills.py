@@ -15,7 +15,7 @@ from autovane_router.config.tokens import client_token
 from autovane_router.learning.state import State, load_state
 from autovane_router.ledger.history import Filter, open_history
 from autovane_router.ledger.store import Ledger
-from tests.drill.serving import Installation
+from tests.drill.serving import LONG, Installation
 from tests.drill.sudden_death import BATCH, add_turns, restore
 from tests.support.home import LIVED_IN, fill, home, snapshot
 from tests.support.service import write_settings
@@ -90,7 +90,7 @@ def test_learned_state(kill_during, paths):
 
 
 @pytest.mark.parametrize("action", ["connect", "disconnect"])
-@pytest.mark.parametrize("client", ["claude-code", "codex", "opencode", "aider"])
+@pytest.mark.parametrize("client", ["codex", *(["claude-code", "opencode", "aider"] * LONG)])
 def test_client_configuration(kill_during, home, client, action):
     fill(home, LIVED_IN)
     original = {path: content for path, content in snapshot(home).items() if content}

@@ -2,7 +2,10 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -28,6 +31,8 @@ def failures_quoting(key):
         *(Status(status, 0.001, quoted) for status in (400, 401, 404, 422, 429)),
         Status(400, message=f"{quoted}: prompt is too long: 2000 tokens > 1000 maximum"),
         Raw([escaped], 400),
+        # Wherever a long message is cut short, one of these is cut near the end of a key.
+        *(Status(400, message="x" * shift + key * 400) for shift in (0, 9, 18)),
         Raw([f"<html>{quoted}".encode()], 418),
         Raw([f"{quoted}\n\n".encode()]),
         ErrorInStream(False, reply, quoted),
@@ -64,20 +69,22 @@ class Evidence:
 
 
 def fail_in_every_way(served, providers, evidence):
-    """Each failure meets a provider that is not benched, since its settings have just changed."""
-    for round_ in range(len(failures_quoting(""))):
-        for form in FORMATS:
-            timeout = 100 + round_ + FORMATS.index(form) / 10
+    def fail(number, form, ref):
+        provider = providers.of(ref)
+        providers.script(ref, failures_quoting(provider.key)[number], repeat=True)
+        called, stream = len(provider.requests), (KIND_REFS.index(ref) + FORMATS.index(form)) % 2
+        response = served.ask(PROMPT, ref, form=form, stream=not stream)
+        assert len(provider.requests) > called
+        evidence.add(f"reply {number} from {ref} to {form.path}", response.body)
+        evidence.add(f"headers from {ref}", response.headers)
+
+    rounds = product(range(len(failures_quoting(""))), FORMATS)
+    with ThreadPoolExecutor(len(KIND_REFS)) as threads:
+        for timeout, (number, form) in enumerate(rounds, start=100):
+            # A provider whose settings change leaves the bench.
             served.installation.configure(providers.toml(f"timeout = {timeout}"))
             served.control("POST", "reload")
-            for index, ref in enumerate(KIND_REFS):
-                providers.script(ref, failures_quoting(providers.of(ref).key)[round_], repeat=True)
-                stream = (index + FORMATS.index(form)) % 2 == 0
-                called = len(providers.of(ref).requests)
-                response = served.ask(PROMPT, ref, form=form, stream=stream)
-                assert len(providers.of(ref).requests) > called
-                evidence.add(f"reply {round_} from {ref} to {form.path}", response.body)
-                evidence.add("headers", response.headers)
+            list(threads.map(partial(fail, number, form), KIND_REFS))
 
 
 def send_malformed_requests(served, evidence):

@@ -106,8 +106,8 @@ class ChatTalk(Talk):
     def limit(self, tokens):
         self.fields["max_tokens"] = tokens
 
-    def want(self, schema):
-        wanted = {"name": "answer", "schema": schema, "strict": True}
+    def want(self, schema, strict=True):
+        wanted = {"name": "answer", "schema": schema, "strict": strict}
         self.fields["response_format"] = {"type": "json_schema", "json_schema": wanted}
 
     def create(self, stream, **request):
@@ -198,8 +198,8 @@ class ResponsesTalk(Talk):
     def limit(self, tokens):
         self.fields["max_output_tokens"] = tokens
 
-    def want(self, schema):
-        wanted = {"type": "json_schema", "name": "answer", "schema": schema, "strict": True}
+    def want(self, schema, strict=True):
+        wanted = {"type": "json_schema", "name": "answer", "schema": schema, "strict": strict}
         self.fields["text"] = {"format": wanted}
 
     def create(self, **request):
@@ -264,7 +264,8 @@ class MessagesTalk(Talk):
             {"type": "tool_result", "tool_use_id": id_, "content": result}
             for id_, result in zip(ids, results, strict=True)
         ]
-        blocks[0]["content"] = self._blocks(results[0], image)
+        if image:
+            blocks[0]["content"] = self._blocks(results[0], image)
         self.history.append({"role": "user", "content": blocks})
 
     def offer(self, name, schema):
@@ -281,7 +282,7 @@ class MessagesTalk(Talk):
     def limit(self, tokens):
         self.fields["max_tokens"] = tokens
 
-    def want(self, schema):
+    def want(self, schema, strict=True):
         wanted = {"type": "json_schema", "schema": schema}
         self.fields.setdefault("output_config", {})["format"] = wanted
 

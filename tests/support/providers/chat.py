@@ -23,6 +23,11 @@ from tests.support.providers.wire import (
 FINISH = {"end": "stop", "length": "length", "filter": "content_filter"}
 
 
+def _as_sent_back(message):
+    """A message may come back as it went out, with fields that the request's types lack."""
+    return {k: v for k, v in message.items() if v is not None and k != "annotations"}
+
+
 class Chat(Wire):
     closed = False
     roles = ("system", "user", "assistant", "tool")
@@ -42,6 +47,8 @@ class Chat(Wire):
     def read(self, request, spec):
         body = request.json
         shaped = {name: value for name, value in body.items() if name != "stream"}
+        if isinstance(body.get("messages"), list):
+            shaped["messages"] = [_as_sent_back(message) for message in body["messages"]]
         conform(shaped, self._shape, closed=self.closed)
         require(body["messages"], "Invalid 'messages': empty array.")
         require(
