@@ -13,6 +13,7 @@ from tests.support import home as homes
 from tests.support.environment import forget_provider_variables
 from tests.support.providers import StandIn
 from tests.support.service import running
+from tests.support.window import two_models
 
 home = homes.home
 
@@ -96,3 +97,13 @@ def launch(linked, qtbot):
         desktop.window.deleteLater()
         desktop.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def desktop(provider, launch):
+    return launch(two_models(provider))
+
+
+@pytest.fixture
+def service(desktop):
+    return desktop.link.service

@@ -8,12 +8,7 @@ from autovane.ui import background, theme
 from autovane.ui.remembered import Remembered
 from autovane_router import control
 from tests.support.waiting import free_port
-from tests.support.window import choose, click, enter, open_dialog, two_models
-
-
-@pytest.fixture
-def desktop(provider, launch):
-    return launch(two_models(provider))
+from tests.support.window import choose, click, enter, open_dialog
 
 
 @pytest.fixture

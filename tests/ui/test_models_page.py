@@ -4,17 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from tests.support.providers import StandIn, Status
-from tests.support.window import choose, click, enter, open_dialog, two_models, visible_text
-
-
-@pytest.fixture
-def desktop(provider, launch):
-    return launch(two_models(provider))
-
-
-@pytest.fixture
-def service(desktop):
-    return desktop.link.service
+from tests.support.window import choose, click, enter, open_dialog, visible_text
 
 
 @pytest.fixture

@@ -3,17 +3,7 @@ from PySide6.QtTest import QTest
 
 from autovane_router.config import edits
 from tests.support.providers import Spec, StandIn
-from tests.support.window import choose, click, enter, two_models, visible_text
-
-
-@pytest.fixture
-def desktop(provider, launch):
-    return launch(two_models(provider))
-
-
-@pytest.fixture
-def service(desktop):
-    return desktop.link.service
+from tests.support.window import choose, click, enter, visible_text
 
 
 @pytest.fixture
