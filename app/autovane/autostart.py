@@ -82,8 +82,8 @@ if sys.platform == "win32":
             return False
 
         def enable(self, command: list[str]) -> None:
-            # python.exe would keep a console window open for as long as the app runs.
-            program = re.sub(r"(?i)python\.exe$", "pythonw.exe", command[0])
+            # The console program would keep a console window open for as long as the app runs.
+            program = re.sub(r"(?i)(python|autovane)\.exe$", r"\1w.exe", command[0])
             line = subprocess.list2cmdline([program, *command[1:]])
             with self._open() as key:
                 winreg.SetValueEx(key, "Autovane", 0, winreg.REG_SZ, line)
