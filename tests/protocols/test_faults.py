@@ -82,3 +82,9 @@ def test_an_overflow_is_worded_so_that_every_client_compacts(client):
     assert body["error"]["code"] == "context_length_exceeded"
     assert "prompt is too long: 9 tokens > 8 maximum" in body["error"]["message"]
     assert body.get("type") == ("error" if client == "messages" else None)
+
+
+@pytest.mark.parametrize("wrap", [error, str.encode])
+def test_a_long_message_is_not_cut_inside_a_key(wrap):
+    message = read_fault(400, {}, wrap("No. " + "sk-abc/def+ghi " * 400)).message
+    assert message.endswith("sk-abc/def+ghi …")

@@ -245,3 +245,11 @@ def test_openais_chat_endpoint_gets_tools_with_reasoning_off_where_it_insists(cl
     assert written(client, to)["reasoning_effort"] == "none"
     assert "reasoning_effort" not in written(client, to, tools=[])
     assert "reasoning_effort" not in written(client, target("chat", "gpt-5.6-sol"))
+
+
+def test_azure_is_asked_over_responses_where_chat_would_cost_the_reasoning():
+    to = target("azure", "mine", catalog_id="gpt-5.6-sol")
+    assert written("chat", to, reasoning_effort="high")["reasoning"]["effort"] == "high"
+    assert "client_metadata" not in written("responses", to, client_metadata={"cwd": "/b"})
+    with pytest.raises(ProviderError, match="more than one choice"):
+        opened("chat", to, n=2)

@@ -106,6 +106,8 @@ class Reading:
 
     def special(self, name: str, kinds: frozenset[Kind] | None = None) -> None:
         """Unless `kinds` says otherwise, only providers of the client's own format can serve it."""
+        if kinds is None:
+            self.marks.add("native")
         if len(self._specials) < _MOST_SPECIALS:
             self._specials[name] = Special(name[:100], kinds or _NATIVE_KINDS[self._wire])
 

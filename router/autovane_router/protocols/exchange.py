@@ -21,12 +21,14 @@ _BY_WIRE: Final = {client.wire: client for client in CLIENT_FORMATS.values()}
 def open_exchange(
     request: ClientRequest, target: Target, client_headers: Mapping[str, str]
 ) -> Exchange:
+    native = "native" in request.marks
     for special in request.specials:
-        if target.kind not in special.kinds:
+        # Some of Azure's models are reached in another format than the rest.
+        if target.kind not in special.kinds or (native and request.wire != target.wire):
             raise ProviderError("unsupported", f"This model does not support {special.name}.")
     client = _BY_WIRE[request.wire]
     try:
-        if request.wire == target.wire and (request.specials or not _lacks_part(request, target)):
+        if request.wire == target.wire and (native or not _lacks_part(request, target)):
             return PassThrough(request, target, client, client_headers)
         return Translation(request, target, client)
     except codec.UNREADABLE as error:

@@ -1,6 +1,7 @@
 """Reads any vendor's error, in a reply or inside a stream, into a ProviderError."""
 
 import re
+import string
 import time
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
@@ -13,6 +14,7 @@ from autovane_router.protocols.errors import FaultKind, ProviderError
 
 _MOST_BYTES: Final = 1 << 20
 _MOST_CHARS: Final = 2000
+_KEY_CHARACTERS: Final = string.ascii_letters + string.digits + string.punctuation
 _LONGEST_WAIT: Final = 86_400.0
 _ANY: Final = json.Decoder()
 
@@ -53,7 +55,7 @@ _STATUS_WORDS: Final = (
 
 def read_fault(status: int, headers: Mapping[str, str], body: bytes) -> ProviderError:
     payload = _payload(body)
-    text = body[:_MOST_CHARS].decode(errors="replace").strip()
+    text = _shortened(body[:_MOST_BYTES].decode(errors="replace").strip())
     message = _message(payload) or ("" if text.startswith("<") else text) or f"HTTP {status}"
     words = _words(payload, message)
     waits = {k.lower(): v for k, v in headers.items() if k.lower().startswith("retry-after")}
@@ -115,7 +117,12 @@ def _message(payload: Any) -> str:
                 payload = f"{payload['msg']}: {payload['loc']}"
             else:
                 payload = payload.get("error") or payload.get("message") or payload.get("detail")
-    return payload[:_MOST_CHARS] if isinstance(payload, str) else ""
+    return _shortened(payload) if isinstance(payload, str) else ""
+
+
+def _shortened(text: str) -> str:
+    """Cuts between words: half of a quoted key would escape the bridge's masking."""
+    return text if len(text) <= _MOST_CHARS else text[:_MOST_CHARS].rstrip(_KEY_CHARACTERS) + "…"
 
 
 def _words(payload: Any, message: str) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Final
 
-from msgspec import json
+from msgspec import Raw, json
 
-from autovane_router.protocols import codec
+from autovane_router.protocols import codec, schemas
 from autovane_router.protocols.attempt import Exchange
 from autovane_router.protocols.client import ClientRequest
 from autovane_router.protocols.formats import ClientFormat
@@ -19,7 +19,7 @@ from autovane_router.protocols.tools import safe_name
 from autovane_router.protocols.writer import STRING, Relay
 
 # These hold local paths, so each goes only to the vendor whose client sends it.
-_PRIVATE_FIELDS: Final = {"client_metadata": "responses", "safeguards": "messages"}
+_PRIVATE_FIELDS: Final = {"client_metadata": "openai", "safeguards": "anthropic"}
 _NAME: Final = re.compile(rb'"name"\s*:\s*("' + STRING + rb'")')
 _WORTH_SCANNING: Final = 1024  # a shorter read holds too few events to have a run of them
 
@@ -44,11 +44,11 @@ class PassThrough(Exchange):
 
         fields = client.forward(request, self._entries, target)
         fields["model"] = target.model
-        for name, wire in _PRIVATE_FIELDS.items():
-            if wire != target.wire:
+        for name, kind in _PRIVATE_FIELDS.items():
+            if kind != target.kind:
                 fields.pop(name, None)
-        for name in target.refused_fields:
-            fields.pop(name, None)
+        if target.plain_schemas and request.conversation.tools and "tools" in fields:
+            fields["tools"] = _with_plain_schemas(fields["tools"], request)
         if not target.sampling:
             for name in ("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty"):
                 fields.pop(name, None)
@@ -109,6 +109,14 @@ def _allowed(headers: Mapping[str, str], names: tuple[str, ...]) -> dict[str, st
         if (name := key.lower()) in names and value.isascii() and value.isprintable():
             allowed[name] = f"{allowed[name]},{value}" if name in allowed else value
     return allowed
+
+
+def _with_plain_schemas(tools: Raw, request: ClientRequest) -> Raw:
+    declared = {bytes(tool.schema): tool.schema for tool in request.conversation.tools}
+    for written, schema in declared.items():
+        if mended := schemas.mended(schema):
+            tools = Raw(bytes(tools).replace(written, mended))
+    return tools
 
 
 def _unfit_names(request: ClientRequest, target: Target) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """JSON Schemas of tools and replies, and the little that vendors need changed in them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Final
 
 from msgspec import Raw
@@ -11,6 +12,7 @@ from autovane_router.protocols.conversation import Output
 
 NO_ARGUMENTS: Final = Raw(b'{"type":"object","properties":{}}')
 
+_MOST_CACHED_BYTES: Final = 16_384
 _BY_NAME: Final = ("properties", "$defs", "definitions")
 _COMBINATORS: Final[tuple[str, ...]] = ("anyOf", "allOf", "oneOf")
 _NESTED: Final = ("items", "prefixItems", *_COMBINATORS)
@@ -33,13 +35,37 @@ def checked(schema: Raw, field: str) -> Raw:
 
 def for_arguments(schema: Raw) -> Json:
     """Vendors want the root to say that it is an object, and Gemini wants no `$schema`."""
-    root: Json = codec.FIELDS.decode(schema)
+    root: Json = codec.FIELDS.decode(mended(schema) or schema)
     root.pop("$schema", None)
-    if not root.keys().isdisjoint(_COMBINATORS):
-        root = _flattened(codec.OBJECT.decode(codec.encode(root)))
     root["type"] = "object"
     root.setdefault("properties", {})
     return root
+
+
+def mended(schema: Raw) -> bytes | None:
+    """The schema without what MCP servers write and some vendors refuse; None if it has none."""
+    data = bytes(schema)
+    return _mended_before(data) if len(data) <= _MOST_CACHED_BYTES else _mended(data)
+
+
+def _mended(schema: bytes) -> bytes | None:
+    root = codec.OBJECT.decode(schema)
+    changed = not root.keys().isdisjoint(_COMBINATORS)
+    if changed:
+        root = _flattened(root)
+    for node in _nodes(root):
+        kind, properties = node.get("type"), node.get("properties")
+        if "items" not in node and "array" in (kind if isinstance(kind, list) else [kind]):
+            node["items"], changed = {}, True
+        if isinstance(properties, dict):
+            for name, inner in properties.items():
+                if isinstance(inner, bool):
+                    properties[name], changed = {} if inner else {"not": {}}, True
+    return codec.encode(root) if changed else None
+
+
+# An agent sends the same tools on every turn.
+_mended_before: Final = lru_cache(maxsize=512)(_mended)
 
 
 def _flattened(root: Json) -> Json:
@@ -53,7 +79,7 @@ def _flattened(root: Json) -> Json:
         if isinstance(branch, dict) and isinstance(branch.get("properties"), dict):
             properties |= branch["properties"]
     _describe(root, rule)
-    return root | {"properties": properties}
+    return root | {"type": "object", "properties": properties}
 
 
 def _describe(node: Json, rule: Json) -> None:

@@ -53,7 +53,11 @@ class Target(Struct, frozen=True, kw_only=True):
     custom_tools: bool = False
     json_schema: bool = True
     json_object: bool = True
-    refused_fields: frozenset[str] = frozenset()
+    json_with_tools: bool = True
+    plain_schemas: bool = False  # refuses some valid JSON Schemas of its own format's tools
+    # A Chat host that refuses whatever it does not know takes only these; None: it is lenient.
+    body_fields: frozenset[str] | None = None
+    message_fields: frozenset[str] | None = None
 
     def limit(self, asked: int | None) -> int | None:
         return min(asked, self.max_output) if asked and self.max_output else asked

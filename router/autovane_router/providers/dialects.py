@@ -21,7 +21,24 @@ _OPENAI_CHAT: Final[Quirks] = {
     "reasoning_field": None,
     "cache_markers": False,
     "custom_tools": True,
+    "plain_schemas": True,
 }
+
+# groq-python, types/chat/completion_create_params.py and mistralai, chatcompletionrequest.py.
+_PLAIN_MESSAGE: Final = frozenset({"role", "content", "name", "tool_calls", "tool_call_id"})
+_PLAIN_BODY: Final = frozenset(
+    {"model", "messages", "stream", "max_tokens", "temperature", "top_p", "stop", "n", "tools"}
+    | {"tool_choice", "parallel_tool_calls", "response_format", "reasoning_effort", "metadata"}
+    | {"presence_penalty", "frequency_penalty", "service_tier", "logprobs", "top_logprobs"}
+)
+_GROQ_BODY: Final = frozenset(
+    {"max_completion_tokens", "stream_options", "seed", "user", "functions", "function_call"}
+    | {"reasoning_format", "include_reasoning", "search_settings", "documents"}
+)
+_MISTRAL_BODY: Final = frozenset(
+    {"top_k", "min_tokens", "random_seed", "repetition_penalty", "prediction", "prompt_mode"}
+    | {"guardrails", "prompt_cache_key", "safe_prompt"}
+)
 
 _KINDS: Final[dict[Kind, Quirks]] = {
     "openai-compatible": {"wire": "chat"},
@@ -32,9 +49,15 @@ _KINDS: Final[dict[Kind, Quirks]] = {
         "developer_role": True,
         "reasoning_field": "reasoning",
         "thinking_switch": "reasoning",
+        "plain_schemas": True,
     },
     # openai-python, types/responses: there is no `stop`, and a call id has at most 64 characters.
-    "openai": {"wire": "responses", "call_id": re.compile(r".{1,64}"), "max_stops": 0},
+    "openai": {
+        "wire": "responses",
+        "call_id": re.compile(r".{1,64}"),
+        "max_stops": 0,
+        "plain_schemas": True,
+    },
     # anthropic-sdk-python, types/message_param.py; the patterns are from the API's own refusals.
     "anthropic": {
         "wire": "messages",
@@ -68,7 +91,8 @@ _PRESETS: Final[dict[str, Quirks]] = {
         "efforts": USUAL_EFFORTS,
         "cache_markers": False,
         "reasoning_field": None,
-        "refused_fields": frozenset({"logit_bias", "store", "prompt_cache_key", "verbosity"}),
+        "message_fields": _PLAIN_MESSAGE,
+        "body_fields": _PLAIN_BODY | _GROQ_BODY,
     },
     # mistral-common, protocol/instruct/validator.py: ids and the order of roles. The API answers
     # 422 to a field that it does not know, and sends usage without being asked.
@@ -79,7 +103,8 @@ _PRESETS: Final[dict[str, Quirks]] = {
         "cache_markers": False,
         "reasoning_field": None,
         "limit_field": "max_tokens",
-        "refused_fields": frozenset({"stream_options", "store", "user", "seed", "verbosity"}),
+        "message_fields": _PLAIN_MESSAGE | {"prefix"},
+        "body_fields": _PLAIN_BODY | _MISTRAL_BODY,
     },
     # llama.cpp, common/chat.cpp: `tool_choice` is one of three words. Chat templates such as
     # Qwen's raise on a system message that is not the first.
@@ -123,7 +148,7 @@ _OPENAI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
     (r"gpt-5-chat", {"thinks": False, "takes_effort": False, "efforts": ()}),
 )
 # github.com/openai/openai-openapi/issues/541: over Chat Completions these take tools only with
-# their reasoning off.
+# their reasoning off. Azure serves Responses too, at the same address.
 _NEEDS_RESPONSES: Final = re.compile(r"gpt-(5\.[4-9]|[6-9])")
 _FROM_4_6: Final = r"claude-[a-z]+-(4-[6-9]\b|[5-9])"
 _FROM_4_7: Final = r"claude-[a-z]+-(4-[7-9]\b|[5-9])"
@@ -151,6 +176,7 @@ _CLAUDE_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
 _GEMINI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
     (r"gemini-(1|2\.0)", {"thinks": False, "takes_effort": False}),
     (r"gemini-2\.5", {"thinks": True, "takes_effort": False}),
+    (r"gemini-[12]", {"json_with_tools": False}),
     (r"gemini-2\.5-pro", {"always_thinks": True}),
     (r"gemini-[3-9]", {"thinks": True, "takes_effort": True}),
     (r"gemini-3-pro", {"efforts": ("high", "low")}),
@@ -181,8 +207,11 @@ def target_for(provider: Provider, model: Model) -> Target:
     for pattern, more in _FAMILIES[provider.kind]:
         if re.match(pattern, name):
             quirks |= more
-    if _is_openais_own(provider) and _NEEDS_RESPONSES.match(name):
-        quirks["effort_with_tools"] = False
+    if _NEEDS_RESPONSES.match(name):
+        if provider.kind == "azure":
+            quirks |= _KINDS["openai"]
+        elif _known_host(provider) == "openai":  # proxies get round it by themselves
+            quirks["effort_with_tools"] = False
     # OpenRouter passes a signature on to the model's vendor, so there each model is an issuer.
     issuer = model.ref if provider.kind == "openrouter" else provider.name
     return Target(
@@ -194,11 +223,6 @@ def target_for(provider: Provider, model: Model) -> Target:
         max_output=model.max_output,
         **quirks,
     )
-
-
-def _is_openais_own(provider: Provider) -> bool:
-    """Proxies get round the limits of OpenAI's Chat Completions by themselves."""
-    return provider.kind == "azure" or _known_host(provider) == "openai"
 
 
 def _known_host(provider: Provider) -> str:

@@ -41,6 +41,7 @@ def forward(request: ClientRequest, entries: list[Entry], target: Target) -> Jso
     if (
         entries is not conversation.entries
         or (target.needs_reasoning and (conversation.tools or "calls" in marks))
+        or target.message_fields is not None
         or (target.signs_calls and "calls" in marks)
         or (target.reasoning_field is None and "reasoning" in marks)
         or (not target.developer_role and "developer" in marks)
@@ -76,4 +77,6 @@ def _message(entry: Entry, sent: list[Json], target: Target, offers_tools: bool)
         replay_reasoning(message, entry, target, offers_tools=offers_tools)
     elif message["role"] == "developer" and not target.developer_role:
         message["role"] = "system"
-    return message
+    if target.message_fields is None:
+        return message
+    return {name: message[name] for name in message if name in target.message_fields}

@@ -1,12 +1,13 @@
 """Reads a client's Chat Completions request."""
 
-from typing import Annotated, Any, Final, Literal
+from typing import Final, Literal
 
-from msgspec import Meta, Raw, Struct, json
+from msgspec import json
 
 from autovane_router.protocols import schemas
+from autovane_router.protocols.chat import shapes
 from autovane_router.protocols.client import ClientRequest, Reading
-from autovane_router.protocols.codec import ABSENT, Json, invalid
+from autovane_router.protocols.codec import ABSENT, invalid
 from autovane_router.protocols.conversation import (
     Call,
     Choice,
@@ -22,116 +23,10 @@ from autovane_router.protocols.conversation import (
     Tool,
 )
 from autovane_router.protocols.effort import thinking_from
-from autovane_router.protocols.tools import Grammar, custom_tool, wrap_input
+from autovane_router.protocols.tools import custom_tool, wrap_input
 
 _UNTRANSLATABLE: Final = ("audio", "functions", "logprobs", "logit_bias", "moderation", "plugins")
-
-
-class _Source(Struct):
-    url: str | None = None
-    file_data: str | None = None
-    filename: str | None = None
-
-
-class _Part(Struct):
-    type: str = "text"
-    text: str | None = None
-    refusal: str | None = None
-    image_url: _Source | str | None = None
-    file: _Source | None = None
-    cache_control: Json | None = None
-
-
-class _Invocation(Struct):
-    name: str
-    arguments: str | Json | None = None
-    input: str = ""
-
-
-class _Call(Struct):
-    id: str | None = None
-    function: _Invocation | None = None
-    custom: _Invocation | None = None
-
-
-class _Message(Struct):
-    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: str | list[_Part] | None = None
-    tool_calls: list[_Call] | None = None
-    tool_call_id: str | None = None
-    refusal: str | None = None
-    reasoning_content: str | None = None
-    reasoning: Any = None
-    reasoning_details: Raw = ABSENT
-    function_call: Any = None
-    audio: Any = None
-
-
-class _Definition(Struct):
-    name: str
-    description: str | None = None
-    parameters: Raw = ABSENT
-    strict: bool | None = None
-    format: Grammar | None = None
-
-
-class _Tool(Struct):
-    type: str = "function"
-    function: _Definition | None = None
-    custom: _Definition | None = None
-
-
-class _Schema(Struct):
-    name: str = "reply"
-    schema: Raw = ABSENT
-    strict: bool | None = None
-
-
-class _Format(Struct):
-    type: str
-    json_schema: _Schema | None = None
-
-
-class _StreamOptions(Struct):
-    include_usage: bool | None = None
-
-
-class _Reasoning(Struct):
-    effort: str | None = None
-
-
-class _Body(Struct):
-    model: str
-    messages: Annotated[list[_Message], Meta(min_length=1)]
-    stream: bool | None = None
-    stream_options: _StreamOptions | None = None
-    tools: list[_Tool] | None = None
-    tool_choice: Literal["auto", "none", "required"] | _Tool | None = None
-    parallel_tool_calls: bool | None = None
-    max_tokens: int | None = None
-    max_completion_tokens: int | None = None
-    temperature: float | None = None
-    top_p: float | None = None
-    top_k: int | None = None
-    seed: int | None = None
-    frequency_penalty: float | None = None
-    presence_penalty: float | None = None
-    stop: str | Annotated[list[str], Meta(max_length=64)] | None = None
-    reasoning_effort: str | None = None
-    reasoning: _Reasoning | None = None
-    response_format: _Format | None = None
-    prompt_cache_key: str | None = None
-    n: int | None = None
-    web_search_options: Json | None = None
-    audio: Any = None
-    functions: Any = None
-    logprobs: Any = None
-    logit_bias: Any = None
-    moderation: Any = None
-    plugins: Any = None
-
-
-_BODY: Final = json.Decoder(_Body)
+_BODY: Final = json.Decoder(shapes.Body)
 
 
 def parse(data: bytes) -> ClientRequest:
@@ -167,7 +62,7 @@ def parse(data: bytes) -> ClientRequest:
     return reading.request(conversation, body.model, body.stream, len(body.messages), tool_count)
 
 
-def _entry(message: _Message, at: int, reading: Reading) -> Entry:
+def _entry(message: shapes.Message, at: int, reading: Reading) -> Entry:
     role, content = message.role, message.content
     said: list[Content] = (
         [Text(content)] if isinstance(content, str) else _content(content or [], at, reading)
@@ -191,7 +86,7 @@ def _entry(message: _Message, at: int, reading: Reading) -> Entry:
     return Message("system", [*said], at)
 
 
-def _assistant(message: _Message, parts: list[Part], at: int, reading: Reading) -> Message:
+def _assistant(message: shapes.Message, parts: list[Part], at: int, reading: Reading) -> Message:
     if message.refusal:
         parts.append(Text(message.refusal))
     thought = message.reasoning_content or message.reasoning
@@ -207,7 +102,7 @@ def _assistant(message: _Message, parts: list[Part], at: int, reading: Reading) 
     return Message("assistant", parts, at, tuple([_call(c, at) for c in message.tool_calls]))
 
 
-def _call(call: _Call, at: int) -> Call:
+def _call(call: shapes.Call, at: int) -> Call:
     if call.custom is not None:
         return Call(call.id or "", call.custom.name, wrap_input(call.custom.input))
     if call.function is None:
@@ -217,7 +112,7 @@ def _call(call: _Call, at: int) -> Call:
     return Call(call.id or "", call.function.name, text)
 
 
-def _content(parts: list[_Part], at: int, reading: Reading) -> list[Content]:
+def _content(parts: list[shapes.Part], at: int, reading: Reading) -> list[Content]:
     content: list[Content] = []
     for index, part in enumerate(parts):
         if part.cache_control:
@@ -228,7 +123,9 @@ def _content(parts: list[_Part], at: int, reading: Reading) -> list[Content]:
                 raise invalid(f"messages[{at}].content[{index}].text", "is required")
             content.append(Text(text, part.cache_control))
         elif part.type == "image_url":
-            url = part.image_url.url if isinstance(part.image_url, _Source) else part.image_url
+            url = (
+                part.image_url.url if isinstance(part.image_url, shapes.Source) else part.image_url
+            )
             if not url:
                 raise invalid(f"messages[{at}].content[{index}].image_url", "needs a `url`")
             content.append(reading.image_at(url, part.cache_control))
@@ -241,7 +138,7 @@ def _content(parts: list[_Part], at: int, reading: Reading) -> list[Content]:
     return content
 
 
-def _tools(declared: list[_Tool], reading: Reading) -> list[Tool]:
+def _tools(declared: list[shapes.Tool], reading: Reading) -> list[Tool]:
     tools = []
     for index, tool in enumerate(declared):
         if function := tool.function:
@@ -259,7 +156,9 @@ def _tools(declared: list[_Tool], reading: Reading) -> list[Tool]:
     return tools
 
 
-def _choice(choice: Literal["auto", "none", "required"] | _Tool, reading: Reading) -> Choice | None:
+def _choice(
+    choice: Literal["auto", "none", "required"] | shapes.Tool, reading: Reading
+) -> Choice | None:
     if isinstance(choice, str):
         return Choice(choice)
     if named := choice.function or choice.custom:
@@ -268,7 +167,7 @@ def _choice(choice: Literal["auto", "none", "required"] | _Tool, reading: Readin
     return None
 
 
-def _output(form: _Format, reading: Reading) -> Output | None:
+def _output(form: shapes.Format, reading: Reading) -> Output | None:
     if form.type == "json_schema":
         if form.json_schema is None:
             raise invalid("response_format.json_schema", "is required")

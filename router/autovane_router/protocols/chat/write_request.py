@@ -51,8 +51,6 @@ def write(request: ClientRequest, entries: list[Entry], target: Target, toolbox:
         body["stop"] = conversation.stops
     _ask_for_thinking(body, conversation, target)
     fit_to_host(body, request, target)
-    for name in target.refused_fields:
-        body.pop(name, None)
     return body
 
 
@@ -60,6 +58,9 @@ def fit_to_host(body: Json, request: ClientRequest, target: Target) -> None:
     """The last touches, for a request that was translated and for one that passes through."""
     if request.conversation.tools and not target.effort_with_tools:
         body["reasoning_effort"] = "none"
+    if target.body_fields is not None:
+        for name in body.keys() - target.body_fields:
+            del body[name]
     if target.cache_markers and "cache" not in request.marks and "cache_control" not in body:
         # Claude behind OpenRouter caches only where it is told to, and OpenAI's clients never do.
         messages = body["messages"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
-from autovane_router.protocols import codec
+from autovane_router.protocols import codec, schemas
 from autovane_router.protocols.client import ClientRequest
 from autovane_router.protocols.codec import Json, without_none
 from autovane_router.protocols.conversation import (
@@ -12,6 +12,7 @@ from autovane_router.protocols.conversation import (
     Entry,
     Media,
     Message,
+    Output,
     Part,
     Result,
     Text,
@@ -32,6 +33,10 @@ def write(request: ClientRequest, entries: list[Entry], target: Target, toolbox:
     conversation = request.conversation
     system, rest = split_system(entries, late_system=False)
     body: Json = {"contents": _contents(rest, toolbox)}
+    output = conversation.output
+    if output is not None and conversation.tools and not target.json_with_tools:
+        system.append(Text(schemas.instruction(output)))
+        output = None
     if system:
         body["systemInstruction"] = {"parts": _parts(system)}
     if conversation.tools:
@@ -42,12 +47,12 @@ def write(request: ClientRequest, entries: list[Entry], target: Target, toolbox:
             if chosen := toolbox.chosen(conversation):
                 calling["allowedFunctionNames"] = [chosen]
             body["toolConfig"] = {"functionCallingConfig": calling}
-    if config := _generation(conversation, target):
+    if config := _generation(conversation, output, target):
         body["generationConfig"] = config
     return body
 
 
-def _generation(conversation: Conversation, target: Target) -> Json:
+def _generation(conversation: Conversation, output: Output | None, target: Target) -> Json:
     stops = conversation.stops
     config: Json = {
         "maxOutputTokens": target.limit(conversation.max_output),
@@ -58,7 +63,7 @@ def _generation(conversation: Conversation, target: Target) -> Json:
         "stopSequences": stops if 0 < len(stops) <= target.max_stops else None,
         "thinkingConfig": _thinking(conversation, target) or None,
     }
-    if output := conversation.output:
+    if output is not None:
         config["responseMimeType"] = "application/json"
         if output.schema is not None:
             schema = config["responseJsonSchema"] = codec.FIELDS.decode(output.schema)

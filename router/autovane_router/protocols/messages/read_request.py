@@ -1,13 +1,13 @@
 """Reads a client's Messages request."""
 
 from hashlib import sha256
-from typing import Annotated, Any, Final, Literal
+from typing import Final
 
-from msgspec import Meta, Raw, Struct, json
+from msgspec import json
 
 from autovane_router.protocols import schemas
 from autovane_router.protocols.client import BILLING_LINE, PDF, ClientRequest, Reading
-from autovane_router.protocols.codec import ABSENT, Json, check_depth, holds_object, invalid
+from autovane_router.protocols.codec import check_depth, holds_object, invalid
 from autovane_router.protocols.conversation import (
     NEW,
     Call,
@@ -24,6 +24,7 @@ from autovane_router.protocols.conversation import (
     Thinking,
     Tool,
 )
+from autovane_router.protocols.messages import shapes
 from autovane_router.protocols.seals import unwrap
 
 _UNTRANSLATABLE: Final = (
@@ -34,103 +35,8 @@ _UNTRANSLATABLE: Final = (
     "resumption",
     "inference_geo",
 )
-_NO_INPUT: Final = Raw(b"{}")
-
-
-class _Source(Struct):
-    type: str = ""
-    media_type: str | None = None
-    data: str | None = None
-    url: str | None = None
-    content: "str | list[_Block] | None" = None
-
-
-class _Block(Struct):
-    """Every kind of block in one, so that kinds unknown to us can still pass through."""
-
-    type: str
-    text: str | None = None
-    cache_control: Json | None = None
-    id: str | None = None
-    name: str | None = None
-    input: Raw = _NO_INPUT
-    tool_use_id: str | None = None
-    content: "str | list[_Block] | Json | None" = None
-    is_error: bool | None = None
-    status: Any = None
-    thinking: str | None = None
-    signature: str | None = None
-    data: Any = None
-    source: _Source | str | None = None
-    title: str | None = None
-    context: Any = None
-    citations: Any = None
-    tool_name: str | None = None
-
-
-class _Message(Struct):
-    role: Literal["user", "assistant", "system"]
-    content: str | list[_Block] | None = None
-
-
-class _Tool(Struct):
-    name: str | None = None
-    type: str | None = None
-    description: str | None = None
-    input_schema: Raw = ABSENT
-    strict: bool | None = None
-
-
-class _Choice(Struct):
-    type: Literal["auto", "any", "tool", "none"]
-    name: str | None = None
-    disable_parallel_tool_use: bool | None = None
-
-
-class _Thinking(Struct):
-    type: str
-    budget_tokens: int | None = None
-
-
-class _Format(Struct):
-    schema: Raw = ABSENT
-
-
-class _OutputConfig(Struct):
-    effort: str | None = None
-    format: _Format | None = None
-
-
-class _Metadata(Struct):
-    user_id: str | None = None
-
-
-class _Body(Struct):
-    model: str
-    messages: Annotated[list[_Message], Meta(min_length=1)]
-    max_tokens: int | None = None  # count_tokens has none
-    system: str | list[_Block] | None = None
-    stream: bool | None = None
-    tools: list[_Tool] | None = None
-    tool_choice: _Choice | None = None
-    temperature: float | None = None
-    top_p: float | None = None
-    top_k: int | None = None
-    stop_sequences: Annotated[list[str], Meta(max_length=64)] | None = None
-    thinking: _Thinking | None = None
-    output_config: _OutputConfig | None = None
-    output_format: _Format | None = None
-    metadata: _Metadata | None = None
-    mcp_servers: Any = None
-    container: Any = None
-    thread: Any = None
-    compaction: Any = None
-    resumption: Any = None
-    inference_geo: Any = None
-
-
-_BODY: Final = json.Decoder(_Body)
-_DEFAULTS: Final = _OutputConfig()
+_BODY: Final = json.Decoder(shapes.Body)
+_DEFAULTS: Final = shapes.OutputConfig()
 
 
 def parse(data: bytes) -> ClientRequest:
@@ -166,14 +72,14 @@ def parse(data: bytes) -> ClientRequest:
     return reading.request(conversation, body.model, body.stream, len(body.messages), tool_count)
 
 
-def _system(system: str | list[_Block], reading: Reading) -> Message:
+def _system(system: str | list[shapes.Block], reading: Reading) -> Message:
     parts = _content(system, "system", reading)
     if len(parts) > 1 and type(parts[0]) is Text and parts[0].text.startswith(BILLING_LINE):
         del parts[0]
     return Message("system", [*parts], NEW)
 
 
-def _add_message(entries: list[Entry], message: _Message, at: int, reading: Reading) -> None:
+def _add_message(entries: list[Entry], message: shapes.Message, at: int, reading: Reading) -> None:
     role, content = message.role, message.content
     if role == "system":
         reading.marks.add("system")
@@ -210,7 +116,7 @@ def _add_message(entries: list[Entry], message: _Message, at: int, reading: Read
         entries.append(Message(role, parts, at, tuple(calls)))
 
 
-def _call(block: _Block, at: int, index: int) -> Call:
+def _call(block: shapes.Block, at: int, index: int) -> Call:
     if block.id is None or block.name is None or not holds_object(block.input):
         problem = "needs an `id`, a `name` and an object as `input`"
         raise invalid(f"messages[{at}].content[{index}]", problem)
@@ -218,7 +124,7 @@ def _call(block: _Block, at: int, index: int) -> Call:
     return Call(block.id, block.name, block.input)
 
 
-def _result(block: _Block, at: int, index: int, reading: Reading) -> Result:
+def _result(block: shapes.Block, at: int, index: int, reading: Reading) -> Result:
     content = block.content
     if block.tool_use_id is None or isinstance(content, dict):
         problem = "needs a `tool_use_id`, and text or a list as `content`"
@@ -235,7 +141,7 @@ def _result(block: _Block, at: int, index: int, reading: Reading) -> Result:
     return Result(block.tool_use_id, parts, at, failed, block.cache_control, index)
 
 
-def _thinking(block: _Block, reading: Reading) -> Thinking:
+def _thinking(block: shapes.Block, reading: Reading) -> Thinking:
     redacted = block.type == "redacted_thinking"
     signature = block.data if redacted else block.signature
     if not signature or not isinstance(signature, str):
@@ -245,13 +151,13 @@ def _thinking(block: _Block, reading: Reading) -> Thinking:
     return Thinking(block.thinking or "", seal)
 
 
-def _content(content: str | list[_Block], field: str, reading: Reading) -> list[Content]:
+def _content(content: str | list[shapes.Block], field: str, reading: Reading) -> list[Content]:
     if isinstance(content, str):
         return [Text(content)]
     return [p for i, block in enumerate(content) for p in _block(block, f"{field}[{i}]", reading)]
 
 
-def _block(block: _Block, field: str, reading: Reading) -> list[Content]:
+def _block(block: shapes.Block, field: str, reading: Reading) -> list[Content]:
     kind, source = block.type, block.source
     if kind == "text":
         if block.text is None:
@@ -267,12 +173,14 @@ def _block(block: _Block, field: str, reading: Reading) -> list[Content]:
     if kind not in ("image", "document"):
         reading.special(f"{kind} blocks")
         return []
-    if not isinstance(source, _Source):
+    if not isinstance(source, shapes.Source):
         raise invalid(f"{field}.source", "must be an object")
     return _attachment(block, source, field, reading)
 
 
-def _attachment(block: _Block, source: _Source, field: str, reading: Reading) -> list[Content]:
+def _attachment(
+    block: shapes.Block, source: shapes.Source, field: str, reading: Reading
+) -> list[Content]:
     image, cache = block.type == "image", block.cache_control
     notes: list[Content] = [Text(block.context)] if isinstance(block.context, str) else []
     if source.type == "file":
@@ -293,7 +201,7 @@ def _attachment(block: _Block, source: _Source, field: str, reading: Reading) ->
     return [*notes, reading.media(Media(media_type, source.data, name=block.title, cache=cache))]
 
 
-def _tools(declared: list[_Tool], reading: Reading) -> list[Tool]:
+def _tools(declared: list[shapes.Tool], reading: Reading) -> list[Tool]:
     """Deferred tools become ordinary ones: no other format can load a tool later."""
     tools = []
     for index, tool in enumerate(declared):
@@ -307,7 +215,7 @@ def _tools(declared: list[_Tool], reading: Reading) -> list[Tool]:
     return tools
 
 
-def _choice(choice: _Choice) -> Choice:
+def _choice(choice: shapes.Choice) -> Choice:
     if choice.type == "tool" and not choice.name:
         raise invalid("tool_choice.name", "is required")
     if choice.type == "auto" or choice.type == "none":
@@ -315,5 +223,5 @@ def _choice(choice: _Choice) -> Choice:
     return Choice("required", choice.name if choice.type == "tool" else None)
 
 
-def _output(form: _Format) -> Output:
+def _output(form: shapes.Format) -> Output:
     return Output(schemas.checked(form.schema, "output_config.format.schema"), strict=True)

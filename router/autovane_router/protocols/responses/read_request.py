@@ -1,12 +1,12 @@
 """Reads a client's Responses request."""
 
-from typing import Any, Final, Literal
+from typing import Final, Literal
 
-from msgspec import Raw, Struct, json
+from msgspec import json
 
 from autovane_router.protocols import schemas
 from autovane_router.protocols.client import ClientRequest, Reading
-from autovane_router.protocols.codec import ABSENT, Json, invalid
+from autovane_router.protocols.codec import invalid
 from autovane_router.protocols.conversation import (
     Call,
     Choice,
@@ -23,95 +23,14 @@ from autovane_router.protocols.conversation import (
     Tool,
 )
 from autovane_router.protocols.effort import thinking_from
+from autovane_router.protocols.responses import shapes
 from autovane_router.protocols.responses.ids import is_ours
 from autovane_router.protocols.seals import unwrap
-from autovane_router.protocols.tools import Grammar, custom_tool, wrap_input
+from autovane_router.protocols.tools import custom_tool, wrap_input
 
 _STATE: Final = ("previous_response_id", "conversation", "prompt")
 _UNTRANSLATABLE: Final = (*_STATE, "background", "top_logprobs", "moderation")
-
-
-class _Part(Struct):
-    type: str = "input_text"
-    text: str | None = None
-    refusal: str | None = None
-    image_url: str | None = None
-    file_id: str | None = None
-    file_data: str | None = None
-    file_url: str | None = None
-    filename: str | None = None
-
-
-class _Tool(Struct):
-    type: str = "function"
-    name: str | None = None
-    description: str | None = None
-    parameters: Raw = ABSENT
-    strict: bool | None = None
-    format: Grammar | None = None
-    tools: "list[_Tool] | None" = None
-    namespace: str | None = None
-
-
-class _Item(Struct):
-    """Every kind of item in one, so that kinds unknown to us can still pass through."""
-
-    type: str | None = None
-    id: str | None = None
-    role: str | None = None
-    content: str | list[_Part] | None = None
-    call_id: str | None = None
-    name: str | None = None
-    namespace: str | None = None
-    arguments: Any = None
-    input: Any = None
-    output: str | list[_Part] | Json | None = None
-    summary: list[_Part] | None = None
-    encrypted_content: str | None = None
-    tools: list[_Tool] | None = None
-
-
-class _Format(Struct):
-    type: str
-    name: str = "reply"
-    schema: Raw = ABSENT
-    strict: bool | None = None
-
-
-class _TextOptions(Struct):
-    format: _Format | None = None
-
-
-class _Reasoning(Struct):
-    effort: str | None = None
-    summary: str | None = None
-
-
-class _Body(Struct):
-    model: str
-    input: str | list[_Item] | None = None
-    instructions: str | None = None
-    stream: bool | None = None
-    store: bool | None = None
-    tools: list[_Tool] | None = None
-    tool_choice: Literal["auto", "none", "required"] | _Tool | None = None
-    parallel_tool_calls: bool | None = None
-    max_output_tokens: int | None = None
-    temperature: float | None = None
-    top_p: float | None = None
-    reasoning: _Reasoning | None = None
-    text: _TextOptions | None = None
-    include: list[str] | None = None
-    prompt_cache_key: str | None = None
-    previous_response_id: str | None = None
-    conversation: Any = None
-    prompt: Any = None
-    background: bool | None = None
-    top_logprobs: int | None = None
-    moderation: Any = None
-
-
-_BODY: Final = json.Decoder(_Body)
+_BODY: Final = json.Decoder(shapes.Body)
 
 
 def parse(data: bytes) -> ClientRequest:
@@ -121,7 +40,11 @@ def parse(data: bytes) -> ClientRequest:
     stateful = bool(body.previous_response_id or body.conversation or body.prompt)
     if not body.input and not stateful:
         raise invalid("input", "is required")
-    items = [_Item(role="user", content=body.input)] if isinstance(body.input, str) else body.input
+    items = (
+        [shapes.Item(role="user", content=body.input)]
+        if isinstance(body.input, str)
+        else body.input
+    )
     walk = _Walk(reading, stored=body.store is not False)
     if body.instructions:
         walk.entries.append(Message("system", [Text(body.instructions)]))
@@ -163,7 +86,7 @@ class _Walk:
         self._turn: Message | None = None
         self._calls: list[Call] = []
 
-    def add(self, item: _Item, at: int) -> None:
+    def add(self, item: shapes.Item, at: int) -> None:
         kind = item.type or ("message" if item.role or not item.id else "item_reference")
         if is_ours(item.id):
             self._reading.marks.add("our ids")
@@ -197,7 +120,9 @@ class _Walk:
             self._turn.calls = tuple(self._calls)
             self._turn, self._calls = None, []
 
-    def add_tools(self, tools: list[_Tool], field: str, within: _Tool | None = None) -> None:
+    def add_tools(
+        self, tools: list[shapes.Tool], field: str, within: shapes.Tool | None = None
+    ) -> None:
         namespace = within.name if within else None
         for index, tool in enumerate(tools):
             here = f"{field}[{index}]"
@@ -232,7 +157,7 @@ class _Walk:
         self._turn.span = at - self._turn.at + 1
         return self._turn.parts
 
-    def _add_message(self, item: _Item, at: int) -> None:
+    def _add_message(self, item: shapes.Item, at: int) -> None:
         if item.role not in ("user", "assistant", "system", "developer"):
             raise invalid(f"input[{at}].role", "must be user, assistant, system or developer")
         if item.content is None:
@@ -243,7 +168,7 @@ class _Walk:
         else:
             self._append(Message("user" if item.role == "user" else "system", [*content], at))
 
-    def _thinking(self, item: _Item) -> Thinking:
+    def _thinking(self, item: shapes.Item) -> Thinking:
         shown = item.summary or (item.content if isinstance(item.content, list) else [])
         text = "\n\n".join([part.text or "" for part in shown])
         if item.encrypted_content:
@@ -253,7 +178,7 @@ class _Walk:
             return Thinking(text, Seal("responses", "", item.id))  # the provider has it by its id
         return Thinking(text)
 
-    def _content(self, parts: str | list[_Part], at: int, field: str) -> list[Content]:
+    def _content(self, parts: str | list[shapes.Part], at: int, field: str) -> list[Content]:
         if isinstance(parts, str):
             return [Text(parts)]
         content: list[Content] = []
@@ -274,7 +199,7 @@ class _Walk:
         return content
 
 
-def _call(item: _Item, at: int) -> Call:
+def _call(item: shapes.Item, at: int) -> Call:
     custom = item.type == "custom_tool_call"
     given = item.input if custom else item.arguments
     if item.name is None or not isinstance(given, str):
@@ -285,7 +210,9 @@ def _call(item: _Item, at: int) -> Call:
     )
 
 
-def _choice(choice: Literal["auto", "none", "required"] | _Tool, reading: Reading) -> Choice | None:
+def _choice(
+    choice: Literal["auto", "none", "required"] | shapes.Tool, reading: Reading
+) -> Choice | None:
     if isinstance(choice, str):
         return Choice(choice)
     if choice.type in ("function", "custom") and choice.name:
@@ -294,7 +221,7 @@ def _choice(choice: Literal["auto", "none", "required"] | _Tool, reading: Readin
     return None
 
 
-def _output(form: _Format) -> Output | None:
+def _output(form: shapes.Format) -> Output | None:
     if form.type == "json_schema":
         schema = schemas.checked(form.schema, "text.format.schema")
         return Output(schema, form.name, bool(form.strict))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from autovane_router.config.settings import Provider
+from autovane_router.config.settings import Model, Provider
 from autovane_router.errors import AutovaneError
 from autovane_router.providers.addresses import host_of
+from autovane_router.providers.dialects import target_for
 from autovane_router.providers.kind import Fetch, Listed, Preset, fetch_optional
 from autovane_router.providers.kinds.compatible import Compatible
 
@@ -31,6 +32,11 @@ class Azure(Compatible):
                 "shown on it, like https://NAME.openai.azure.com."
             )
         return f"{origin}{_BELOW_THE_RESOURCE.sub('', path)}/openai/v1"
+
+    def completion_url(self, provider: Provider, model: Model, stream: bool) -> str:
+        if target_for(provider, model).wire == "responses":
+            return f"{provider.base_url}/responses"
+        return super().completion_url(provider, model, stream)
 
     def headers(self, key: str | None) -> dict[str, str]:
         return {"api-key": key} if key else {}
