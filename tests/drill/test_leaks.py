@@ -15,12 +15,16 @@ from tests.drill.serving import Installation
 from tests.support.keyring import secret_service
 from tests.support.providers import Cut, ErrorInStream, Raw, Reply, StandIn, Status
 from tests.support.providers.fleet import KIND_REFS, fleet
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads other processes' memory")
 
 KEY, PROMPT, REPLY = "MarkerKey7Qz", "MarkerPrompt7Qz", "MarkerReply7Qz"
 # Keys in base64 hold these characters, which some servers escape when they quote them.
 FULL_KEY = f"sk-{KEY}/a+b"
+
+
+AUTO = '[auto]\nembeddings_model = "ollama/qwen3:8b"\n'
 
 
 def failures_quoting(key):
@@ -68,12 +72,18 @@ class Evidence:
         return {place for place, content in self.places.items() if marker.encode() in content}
 
 
+def is_embedded(served, ollama):
+    served.ask(PROMPT)
+    return any(r.path == "/api/embed" and PROMPT.encode() in r.raw for r in ollama.requests)
+
+
 def fail_in_every_way(served, providers, evidence):
     def fail(number, form, ref):
         provider = providers.of(ref)
         providers.script(ref, failures_quoting(provider.key)[number], repeat=True)
-        called, stream = len(provider.requests), (KIND_REFS.index(ref) + FORMATS.index(form)) % 2
-        response = served.ask(PROMPT, ref, form=form, stream=not stream)
+        called = len(provider.requests)
+        stream = (KIND_REFS.index(ref) + FORMATS.index(form)) % 2 == 0
+        response = served.ask(PROMPT, ref, form=form, stream=stream)
         assert len(provider.requests) > called
         evidence.add(f"reply {number} from {ref} to {form.path}", response.body)
         evidence.add(f"headers from {ref}", response.headers)
@@ -82,7 +92,7 @@ def fail_in_every_way(served, providers, evidence):
     with ThreadPoolExecutor(len(KIND_REFS)) as threads:
         for timeout, (number, form) in enumerate(rounds, start=100):
             # A provider whose settings change leaves the bench.
-            served.installation.configure(providers.toml(f"timeout = {timeout}"))
+            served.installation.configure(AUTO + providers.toml(f"timeout = {timeout}"))
             served.control("POST", "reload")
             list(threads.map(partial(fail, number, form), KIND_REFS))
 
@@ -127,7 +137,7 @@ def test_no_key_and_no_prompt_is_left_anywhere(tmp_path):
         bus = {"DBUS_SESSION_BUS_ADDRESS": ring.address}
         installation = Installation(tmp_path, providers.environment | bus)
         del installation.environment["PYTHON_KEYRING_BACKEND"]
-        installation.configure(providers.toml() + '[models."kept/small"]\n')
+        installation.configure(AUTO + providers.toml() + '[models."kept/small"]\n')
         adding = ("provider", "add", "openai-compatible", "--name", "kept", "--base-url")
         evidence.add("provider add", installation.run(*adding, kept.base_url, stdin=kept.key))
         assert ring.secrets() == {"kept": kept.key}
@@ -143,6 +153,7 @@ def test_no_key_and_no_prompt_is_left_anywhere(tmp_path):
                     response = served.ask(PROMPT, name, form=form, stream=True, headers=session)
                     assert form.hear(response.body, True).text == REPLY
                     evidence.add("headers", response.headers)
+            wait_until(lambda: is_embedded(served, providers.of("ollama")))
             fail_in_every_way(served, providers, evidence)
             send_malformed_requests(served, evidence)
             installation.paths.settings.write_bytes(settings)

@@ -142,7 +142,8 @@ def test_every_model_takes(talk, fleet, prepare):
 def test_every_model_takes_what_openai_documents(new_talk, fleet, fields):
     talk = new_talk("chat")
     talk.history.append({"role": "developer", "content": "Answer in JSON."})
-    talk.offer("pwd", NO_ARGUMENTS)
+    if "response_format" not in fields:  # Gemini 2.5 takes one or the other
+        talk.offer("pwd", NO_ARGUMENTS)
     talk.say("Hello.")
     talk.fields |= fields
     assert_every_model_takes(talk, fleet)

@@ -8,7 +8,6 @@ from tests.support.providers.wire import (
     Content,
     Prompt,
     RefusedError,
-    Wire,
     call_ids,
     dump,
     fragments,
@@ -28,7 +27,7 @@ def _as_sent_back(message):
     return {k: v for k, v in message.items() if v is not None and k != "annotations"}
 
 
-class Chat(Wire):
+class Chat(rules.OpenAIWire):
     closed = False
     roles = ("system", "user", "assistant", "tool")
     thinking_field = "reasoning_content"
@@ -40,9 +39,6 @@ class Chat(Wire):
         from openai.types.chat.completion_create_params import CompletionCreateParamsBase
 
         self._shape = CompletionCreateParamsBase
-
-    def error(self, refusal):
-        return rules.error_body(refusal)
 
     def read(self, request, spec):
         body = request.json

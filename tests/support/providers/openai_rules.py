@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.support.providers.wire import require, walk
+from tests.support.providers.wire import Wire, require, walk
 
 ERROR_TYPES = {
     429: "rate_limit_error",
@@ -14,16 +14,17 @@ ERROR_TYPES = {
 ERROR_CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
 
 
-def error_body(refusal):
-    kind = ERROR_TYPES.get(refusal.status, "invalid_request_error")
-    return {
-        "error": {
-            "message": refusal.message,
-            "type": refusal.code if refusal.code == "insufficient_quota" else kind,
-            "param": None,
-            "code": refusal.code or ERROR_CODES.get(refusal.status),
+class OpenAIWire(Wire):
+    def error(self, refusal):
+        kind = ERROR_TYPES.get(refusal.status, "invalid_request_error")
+        return {
+            "error": {
+                "message": refusal.message,
+                "type": refusal.code if refusal.code == "insufficient_quota" else kind,
+                "param": None,
+                "code": refusal.code or ERROR_CODES.get(refusal.status),
+            }
         }
-    }
 
 
 def is_reasoning_model(spec):

@@ -9,7 +9,6 @@ from tests.support.providers.wire import (
     Content,
     Prompt,
     RefusedError,
-    Wire,
     call_ids,
     dump,
     image_at,
@@ -28,15 +27,12 @@ ID_PREFIXES = {
 INCOMPLETE = {"length": "max_output_tokens", "filter": "content_filter"}
 
 
-class Responses(Wire):
+class Responses(rules.OpenAIWire):
     def __init__(self):
         super().__init__()
         from openai.types.responses.response_create_params import ResponseCreateParamsBase
 
         self._shape = ResponseCreateParamsBase
-
-    def error(self, refusal):
-        return rules.error_body(refusal)
 
     def read(self, request, spec):
         body = {k: v for k, v in request.json.items() if k not in ("stream", "client_metadata")}
