@@ -6,6 +6,7 @@ import time
 
 from autovane_router.config.settings import Model
 from autovane_router.ledger.cost import cost_of
+from autovane_router.ledger.history import Filter
 from autovane_router.ledger.record import Attempt, Basis, TurnRecord
 from autovane_router.protocols.usage import Usage
 from autovane_router.routing.budget import day_around
@@ -87,3 +88,20 @@ def _turn(chance, ended):
         basis=Basis("code", score, tier),
         **fields,
     )
+
+
+def write(ledger, *records):
+    for each in records:
+        ledger.record(each)
+    ledger.flush()
+
+
+def listed(ledger, **wanted):
+    """Newest first."""
+    ledger.flush()
+    return [row.turn for row in ledger.read(lambda it: it.turns(Filter(**wanted), 100_000))]
+
+
+def totals(ledger, **wanted):
+    ledger.flush()
+    return ledger.read(lambda history: history.totals(Filter(**wanted)))

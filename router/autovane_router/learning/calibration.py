@@ -1,6 +1,5 @@
 """From evidence to where the lines between the tiers should lie."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from math import sqrt
 from typing import Annotated, Final
@@ -14,9 +13,10 @@ MOST_LINE_SHIFT: Final = 3
 MOST_KIND_SHIFT: Final = 10
 _KIND_SHIFT_A_DAY: Final = 2
 _REACH: Final = 5  # how far from a line a turn still speaks about it
+_UNMOVED: Final = (0,) * len(LINES)
 _BAND: Final = STEPS // (len(LINES) + 1)
 
-WEAKNESS_COSTS: Final = 3.0  # a reply that is too weak outweighs this many that are overkill
+ODDS: Final = 2.0  # by how many times one complaint must outweigh the other
 _SURE: Final = 2.0  # standard deviations
 _SERVED_ENOUGH: Final = 8
 _IDLE_PRIOR: Final = 20  # quiet turns assumed at the start, so that a few votes make no habit
@@ -26,19 +26,21 @@ KindShift = Annotated[int, Meta(ge=-MOST_KIND_SHIFT, le=MOST_KIND_SHIFT)]
 
 
 class Calibration(Struct, frozen=True):
-    shifts: tuple[LineShift, ...] = (0,) * len(LINES)
-    kinds: dict[str, KindShift] = {}  # on top of the shifts; only kinds that have moved
+    """How far each line lies from its usual place."""
+
+    shifts: tuple[LineShift, ...] = _UNMOVED
+    kinds: dict[str, tuple[KindShift, ...]] = {}  # on top of those; only kinds that have moved
 
     def __post_init__(self) -> None:
-        if len(self.shifts) != len(LINES):
+        if any(len(each) != len(LINES) for each in (self.shifts, *self.kinds.values())):
             raise ValueError("one shift is needed for each line")
 
     def lines(self, kind: str | None = None) -> list[int]:
-        own = self.kinds.get(kind, 0) if kind else 0
-        return [line + shift + own for line, shift in zip(LINES, self.shifts, strict=True)]
+        own = self.kinds.get(kind, _UNMOVED) if kind else _UNMOVED
+        return list(map(sum, zip(LINES, self.shifts, own, strict=True)))
 
     def rank(self, step: int, kind: str | None = None) -> int:
-        return bisect_right(self.lines(kind), step)
+        return sum(step >= line for line in self.lines(kind))
 
 
 def around(line: int) -> range:
@@ -57,8 +59,12 @@ def calibrate(current: Calibration, evidence: Evidence) -> Calibration:
     # An engine that names no kinds calls everything "other", which the lines already cover.
     for kind in sorted({cell.kind for cell, _ in evidence} - {"other"} | set(current.kinds)):
         best = judge.best_shift(lines, kind, MOST_KIND_SHIFT)
-        if shift := _towards(current.kinds.get(kind, 0), best, _KIND_SHIFT_A_DAY):
-            kinds[kind] = shift
+        moved = []
+        for rank, shift in enumerate(current.kinds.get(kind, _UNMOVED)):
+            tried = evidence.served(rank, range(STEPS), kind).turns >= _SERVED_ENOUGH
+            moved.append(_towards(shift, best if tried else min(best, 0), _KIND_SHIFT_A_DAY))
+        if any(moved):
+            kinds[kind] = tuple(moved)
     return Calibration(shifts, kinds)
 
 
@@ -102,11 +108,6 @@ class _Judge:
         # The side that served fewer turns had fewer chances to be complained of.
         chances = min(2, max(0.5, (over.turns + 1) / (under.turns + 1)))
         doubt = _SURE * sqrt(under.too_weak * chances**2 + over.overkill + 1)
-        if weak * chances - overkill > doubt:
+        if weak * chances - ODDS * overkill > doubt:
             return -1
-        if overkill - WEAKNESS_COSTS * weak * chances <= doubt:
-            return 0
-        if kind is None:
-            return 1
-        below = combined(served(rank, range(STEPS), kind) for rank, _ in lines)
-        return int(below.turns >= _SERVED_ENOUGH)
+        return int(overkill - ODDS * weak * chances > doubt)

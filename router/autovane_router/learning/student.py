@@ -7,7 +7,7 @@ from typing import Final
 from msgspec import Struct
 from msgspec.structs import replace
 
-from autovane_router.learning.calibration import WEAKNESS_COSTS, around, calibrate
+from autovane_router.learning.calibration import ODDS, around, calibrate
 from autovane_router.learning.evidence import LINES, Evidence, step_of
 from autovane_router.learning.signs import WEIGHTS, Signs
 from autovane_router.learning.state import State
@@ -77,8 +77,8 @@ class Student:
                 too_weak = self._draw_rate(under.too_weak, under.turns)
                 overkill = self._draw_rate(over.overkill, over.turns)
                 if step < line:
-                    return rank + 1 if too_weak > overkill else None
-                return rank if overkill > WEAKNESS_COSTS * too_weak else None
+                    return rank + 1 if too_weak > ODDS * overkill else None
+                return rank if overkill > ODDS * too_weak else None
         return None
 
     def _draw_rate(self, complaints: float, turns: float) -> float:

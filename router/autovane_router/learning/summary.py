@@ -27,11 +27,11 @@ def summarise(state: State) -> list[str]:
         for tier, line, usual in zip(TIERS[1:], calibration.lines(), LINES, strict=True)
         if line != usual
     ]
-    lines += (
-        f"Turns of the kind “{kind}” go one tier {'down' if shift > 0 else 'up'} when they score "
-        f"within {abs(shift) / STEPS:g} of it."
-        for kind, shift in calibration.kinds.items()
-    )
+    for kind, shifts in calibration.kinds.items():
+        moved = zip(TIERS[1:], calibration.lines(kind), shifts, strict=True)
+        starts = ", ".join(f"{tier} from {line / STEPS:g}" for tier, line, shift in moved if shift)
+        way = "cheaper" if sum(shifts) > 0 else "stronger"
+        lines.append(f"Turns of the kind “{kind}” lean to {way} tiers: {starts}.")
     lines = lines or ["No tier has moved. Once a day, tiers move where the evidence is clear."]
     lines.append(f"Replies so far: {', '.join(counts)}.")
     if state.explored:

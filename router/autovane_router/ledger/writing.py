@@ -13,6 +13,7 @@ from autovane_router.ledger.schema import day_of
 from autovane_router.ledger.totals import Totals
 
 _FACETS: Final = "day, client, model, tier, outcome, fell_back, explored"
+_MOST: Final = 10**15  # an absurd count from a provider must not overflow SQLite's integers
 _SUMS: Final = Totals.__struct_fields__
 _ADD_TOTALS: Final = f"""
 INSERT INTO totals ({_FACETS}, {", ".join(_SUMS)}) VALUES (?, ?, ?, ?, ?, ?, ?{", ?" * len(_SUMS)})
@@ -46,8 +47,7 @@ def add_turns(db: sqlite3.Connection, turns: Sequence[TurnRecord], days: Sequenc
         keys.append(key)
     ids = {}
     for facets, totals in sums.items():
-        # As floats, so that an absurd count from a provider cannot overflow SQLite's integers.
-        db.execute(_ADD_TOTALS, (*facets, *map(float, astuple(totals))))
+        db.execute(_ADD_TOTALS, (*facets, *(min(max(n, 0), _MOST) for n in astuple(totals))))
         (ids[facets],) = db.execute(_FIND_TOTALS, facets).fetchone()
     rows = [
         (ids[key], turn.id, turn.ended, turn.charged_tokens, _encodable(turn))
@@ -57,11 +57,12 @@ def add_turns(db: sqlite3.Connection, turns: Sequence[TurnRecord], days: Sequenc
 
 
 def _encodable(turn: TurnRecord) -> TurnRecord:
-    """A conversation's id comes from a header, whose bytes need not be UTF-8."""
+    """These two come from the client, and may hold what UTF-8 cannot."""
     name = turn.conversation
-    if name is None or name.isascii():
+    if turn.route.isascii() and (name is None or name.isascii()):
         return turn
-    return replace(turn, conversation=name.encode(errors="replace").decode())
+    route, name = (text.encode(errors="replace").decode() for text in (turn.route, name or ""))
+    return replace(turn, route=route, conversation=name or None)
 
 
 def drop_oldest_day(db: sqlite3.Connection, keep_from: float) -> bool:

@@ -37,7 +37,6 @@ class Chart(QWidget):
         self._when_empty = when_empty
         self.setAccessibleName(title)
         self.setFont(theme.font(0.88))
-        self.setMinimumHeight(5 * self.fontMetrics().height() + 10)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setMouseTracking(True)
 

@@ -60,8 +60,11 @@ class Overview(QWidget):
         for widget in (self._figures, *self._cards):
             grid.removeWidget(widget)
         grid.addWidget(self._figures, 0, 0, 1, 2 if stacked else 3)
-        for card, place in zip(self._cards, places, strict=True):
-            grid.addWidget(card, *place)
+        for card, cell in zip(self._cards, places, strict=True):
+            grid.addWidget(card, *cell)
+        lines = (3.5, 5.6, 5.6) if stacked else (6.4, 6.4, 6.4)
+        for chart, least in zip((self.days, self.models, self.tiers), lines, strict=True):
+            chart.setMinimumHeight(round(least * chart.fontMetrics().height()))
         for place, share in enumerate((1, 1, 0) if stacked else _SHARES):
             grid.setColumnStretch(place, share)
         grid.setRowStretch(1, 1)

@@ -21,7 +21,7 @@ from autovane_router.ledger.totals import Totals, added
 
 _LIVE_MS = 700  # the bridge shares the interpreter, so a stream of turns is drawn this seldom
 _SHORTEST_CHART_DAYS = 7
-_ROOM_FOR_ALL = QSize(760, 640)  # in a smaller page, the charts and the list take turns
+_ROOM_FOR_ALL = QSize(760, 660)  # in a smaller page, the charts and the list take turns
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,8 @@ class ActivityPage(Page):
         self.body.setSpacing(10)
         self.add(filters)
         self.add(overview, 4)
-        for widget in (self._list, self.no_match, self.empty):
-            self.add(widget, 5)
+        for part in (self._list, self.no_match, self.empty):
+            self.add(part, 5)
         self._blank = self.add(QWidget(), 1)  # holds the header up until the first reading
 
         filters.changed.connect(self._load)

@@ -11,6 +11,7 @@ from autovane.ui import theme
 from autovane.ui.activity.chart import LEFT, RIGHT
 from autovane.ui.activity.words import client_label, day_label, marks, short
 from autovane.ui.link import ServiceLink
+from autovane.ui.widgets import Button
 from autovane_router.ledger.history import Filter, Listed
 from autovane_router.ledger.wording import cost_text, duration
 
@@ -114,6 +115,9 @@ class TurnsTable(QTableView):
         self._wanted: Filter | None = None
         self._has_more = False
         self._chosen: int | None = None
+        self.newer_button = Button("↑ New turns", self.scrollToTop, "primary")
+        self.newer_button.setParent(self)
+        self.newer_button.hide()
         self.setModel(self.turns)
         self.setAccessibleName("Turns")
         self.setTabKeyNavigation(False)
@@ -135,7 +139,10 @@ class TurnsTable(QTableView):
 
     def show_newest(self, wanted: Filter, rows: list[Listed]) -> None:
         scrolled = self.verticalScrollBar().value() > 0
-        if wanted == self._wanted and rows and (scrolled or rows == self.turns.rows[:PAGE]):
+        shown = self.turns.rows
+        keep = bool(wanted == self._wanted and rows and (scrolled or rows == shown[:PAGE]))
+        self.newer_button.setVisible(keep and rows[:1] != shown[:1])
+        if keep:
             return
         self._wanted, self._has_more = wanted, len(rows) >= PAGE
         self.turns.set_rows(rows)
@@ -158,6 +165,9 @@ class TurnsTable(QTableView):
             self.setColumnHidden(column, room < 0 and column not in _BY_IMPORTANCE[:2])
             if column != _MODEL:
                 self.setColumnWidth(column, width)
+        self.newer_button.adjustSize()
+        left = (self.width() - self.newer_button.width()) // 2
+        self.newer_button.move(left, self.horizontalHeader().height() + 8)
         super().resizeEvent(event)
 
     def _announce(self) -> None:
