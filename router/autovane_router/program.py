@@ -5,7 +5,7 @@ import sys
 from typing import Final
 
 # A PyInstaller bundle points these at its own libraries, which breaks system programs.
-_LIBRARY_PATHS: Final = ("LD_LIBRARY_PATH", "LIBPATH")
+_LIBRARY_PATHS: Final = ("LD_LIBRARY_PATH", "LIBPATH", "QT_PLUGIN_PATH", "QML2_IMPORT_PATH")
 
 
 def is_frozen() -> bool:
@@ -16,8 +16,8 @@ def own_command() -> list[str]:
     """The command that runs our CLI, whatever the caller's PATH and folder."""
     if not is_frozen():
         return [sys.executable, "-P", "-m", "autovane"]
-    # An AppImage's executable lives in a mount that is gone once the app quits.
-    return [os.environ.get("APPIMAGE") or sys.executable]
+    # On Windows the app is autovanew.exe, which prints nothing; its console twin is beside it.
+    return [sys.executable.replace("autovanew.exe", "autovane.exe")]
 
 
 def child_environment() -> dict[str, str]:

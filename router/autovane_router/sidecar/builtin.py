@@ -8,7 +8,7 @@ from msgspec import DecodeError
 from msgspec.structs import replace
 
 from autovane_router.engine.frames import FrameReader, Question, decode_answer, encode_frame
-from autovane_router.program import is_frozen
+from autovane_router.program import is_frozen, own_command
 from autovane_router.sidecar.child import Child, CrashError
 from autovane_router.sidecar.config import SidecarConfig
 from autovane_router.sidecar.environment import clean_environment, write_env_file
@@ -23,7 +23,7 @@ def engine_command() -> tuple[list[str], dict[str, str]]:
     if is_frozen():
         # These let the bundle's executable reuse the files that it has already unpacked.
         bundle = {name: value for name, value in os.environ.items() if name.startswith("_PYI_")}
-        return [sys.executable, "_engine"], environment | bundle
+        return [*own_command(), "_engine"], environment | bundle
     # Given our search path, it finds what we found, and can skip `site` to start sooner.
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
     return [sys.executable, "-S", "-P", "-m", "autovane_router.engine"], environment
