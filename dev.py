@@ -4,6 +4,7 @@
 start [ARGS]   the app, or any `autovane` command
 test [ARGS]    the tests; ARGS go to pytest
 lint           ruff, mypy and import-linter
+build          the wheel and this system's installers, into dist/
 """
 
 import hashlib
@@ -17,9 +18,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+BUILD_VENV = ROOT / "build" / "venv"
 
 QT_LIBRARIES = (ROOT / "installers" / "debian-libraries.txt").read_text(encoding="utf-8").split()
 TEST_PACKAGES = ["dbus", "fonts-dejavu-core", "git", "gnome-keyring", "libglib2.0-bin"]
+BUILD_PACKAGES = ["binutils", "dpkg-dev", "xz-utils"]
 
 
 def run(*command: str | Path) -> None:
@@ -54,6 +57,15 @@ def install_project(requirement: str) -> None:
         stamp.touch()
 
 
+def build() -> None:
+    """In a new environment, since PyInstaller bundles any optional import that it can find."""
+    python = BUILD_VENV / PROGRAMS.name / "python"
+    run(sys.executable, "-m", "venv", "--clear", BUILD_VENV)
+    run(python, "-m", "pip", "wheel", "-q", "--no-deps", "--wheel-dir=dist", ".")
+    run(python, "-m", "pip", "install", "-q", "--no-compile", ".[installers]")
+    run(python, "-m", "installers")
+
+
 def main(command: str = "", *arguments: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (the one file that any Python may be given)
         sys.exit("Autovane needs Python 3.11 or newer.")
@@ -73,6 +85,9 @@ def main(command: str = "", *arguments: str) -> None:
         run(PROGRAMS / "ruff", "format", "--check")
         run(PROGRAMS / "mypy")
         run(PROGRAMS / "lint-imports")
+    elif command == "build":
+        install_system_packages([*QT_LIBRARIES, *BUILD_PACKAGES])
+        build()
     else:
         sys.exit(__doc__)
 

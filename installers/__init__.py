@@ -1,0 +1,1 @@
+"""Builds the desktop packages. `python3 dev.py build` runs it in a clean environment."""
