@@ -2,6 +2,7 @@
 
 import pytest
 
+from autovane_router.bridge.limits import Limits
 from autovane_router.config.paths import Paths
 from tests.matrix.clients import TALKS, make_sdk
 from tests.support.providers import fleet as stand_ins
@@ -14,7 +15,8 @@ def started(tmp_path_factory):
     with stand_ins.fleet() as fleet, pytest.MonkeyPatch.context() as patch:
         for name, key in fleet.environment.items():
             patch.setenv(name, key)
-        with running(paths, "[auto]\nlearning = false\n" + fleet.toml()) as service:
+        toml = "[auto]\nlearning = false\n" + fleet.toml()
+        with running(paths, toml, limits=Limits(quick_retry=0)) as service:
             url = service.settings.url
             sdks = {t: make_sdk(t.sdk, url + t.base, service.token) for t in TALKS.values()}
             yield fleet, service, sdks

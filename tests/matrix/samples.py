@@ -31,4 +31,4 @@ OTHER_PNG = _ONE_PIXEL + "2mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 def thinking_of(ref, text):
     """What a client can be shown: Chat Completions at Azure keeps its reasoning to itself."""
-    return text if SPECS[ref].thinking and not ref.startswith("azure/") else ""
+    return text if SPECS[ref].thinking and ref != "azure/gpt-5" else ""

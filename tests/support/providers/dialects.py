@@ -48,6 +48,11 @@ class OpenAIChat(Chat):
             "Use 'max_completion_tokens' instead.",
         )
         require(spec.thinking or not prompt.effort, "Unrecognized argument: reasoning_effort")
+        require(
+            not (prompt.tools and re.match(r"gpt-(5\.[4-9]|[6-9])", spec.id))
+            or prompt.effort in (None, "none"),
+            "Function tools with reasoning_effort are not supported in /v1/chat/completions.",
+        )
         require(len(prompt.stops) <= 4, "Invalid 'stop': array too long.")
         require(len(prompt.tools) <= 128, "Invalid 'tools': array too long.")
         require(

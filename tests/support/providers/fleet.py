@@ -13,7 +13,7 @@ LINEUP = {
         None,
         [Spec("claude-opus-5-6"), Spec("claude-haiku-4-5", max_output=64_000)],
     ),
-    "azure": ("azure", None, [Spec("gpt-6-luna")]),
+    "azure": ("azure", None, [Spec("gpt-5"), Spec("gpt-6-luna")]),
     "gemini": (
         "gemini",
         None,

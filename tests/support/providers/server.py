@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import threading
+from concurrent.futures import Future
 from dataclasses import replace
 from http import HTTPStatus
 from itertools import cycle
@@ -40,7 +41,7 @@ class StandIn:
         self._socket = socket.create_server(("127.0.0.1", port), backlog=1024)
         self.port = self._socket.getsockname()[1]
         self.base_url = f"http://127.0.0.1:{self.port}{self.host.base}"
-        self._stopped = threading.Event()
+        self._stopped = Future()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), daemon=True)
 
     def __enter__(self):
@@ -48,7 +49,8 @@ class StandIn:
         return self
 
     def __exit__(self, *error):
-        self._stopped.set()
+        if not self._stopped.done():
+            self._stopped.set_result(None)
         self._thread.join()
 
     def script(self, model, *behaviours, repeat=False):
@@ -74,7 +76,7 @@ class StandIn:
         )
         await runner.setup()
         await web.SockSite(runner, self._socket, backlog=1024).start()
-        await _wait_for(self._stopped)
+        await asyncio.wrap_future(self._stopped)
         await runner.cleanup()
 
     async def _handle(self, http):
