@@ -1,0 +1,1 @@
+"""Trains the built-in engine's scorer: `python -m training OUTCOMES.jsonl`."""

@@ -1,0 +1,70 @@
+"""Trains both parts on the given data and packs them as the engine's weights."""
+
+import random
+import zlib
+from collections.abc import Sequence
+from typing import Final
+
+import numpy as np
+
+from autovane_router.engine import weights as column
+from autovane_router.engine.weights import Weights
+from training import augment, data, gain
+from training.data import Example, Outcome
+from training.lexicon import Lexicon, count_words
+from training.network import Network
+
+_MOST_PER_SOURCE: Final = 350
+_LARGEST: Final = 127
+
+
+def lexicon_for(examples: Sequence[Example]) -> Lexicon:
+    extra = [example.text for example in augment.from_glossary(random.Random(0))]
+    return Lexicon([*(example.text for example in examples), *extra, *data.asides()])
+
+
+def train(lexicon: Lexicon, examples: Sequence[Example], outcomes: Sequence[Outcome]) -> Weights:
+    rng = random.Random(0)
+    own = [*examples, *augment.from_glossary(rng)]
+    originals = [*own, *_as_examples(outcomes, rng)]
+    network = Network(lexicon, [*originals, *augment.varied(own, rng)], len(originals))
+    # Words that only held-out prompts have stay unknown, as a user's new words would be.
+    words = lexicon.common | count_words(example.text for example in own).keys()
+    return _pack(lexicon, words, network, gain.fit(outcomes))
+
+
+def _as_examples(outcomes: Sequence[Outcome], rng: random.Random) -> list[Example]:
+    examples = []
+    for source, rank in data.EXERCISES.items():
+        prompts = [row.prompt for row in outcomes if row.source == source]
+        chosen = rng.sample(prompts, min(len(prompts), _MOST_PER_SOURCE))
+        examples += [Example(prompt, rank, source, weight=0.5) for prompt in chosen]
+    return examples
+
+
+def _pack(lexicon: Lexicon, words: set[str], network: Network, fitted: gain.Gain) -> Weights:
+    every = sorted({*words, *network.keys, *fitted.pairs})
+    checksums, first = np.unique([zlib.crc32(key.encode()) for key in every], return_index=True)
+    keys = [every[at] for at in first]
+    rows = network.rows(keys).numpy()
+    # Only differences between the tiers count, and explanations read each against their mean.
+    tiers = rows[:, column.TIER : column.FOLLOW_UP]
+    tiers -= tiers.mean(1, keepdims=True)
+    gains = np.array([fitted.pairs.get(key, 0) for key in keys])
+    unit, gain_unit = (float(np.abs(part).max()) / _LARGEST for part in (rows, gains))
+    themes = [lexicon.theme_of[lexicon.index[key]] if key in lexicon.index else 0 for key in keys]
+    table = np.column_stack([rows / unit, gains / gain_unit, themes]).round().astype(np.int8)
+    starts = np.arange((1 << 32 >> column.BUCKET_SHIFT) + 1) << column.BUCKET_SHIFT
+    first_sentence, last_sentence = network.ends.tolist()
+    return Weights(
+        checksums=memoryview(checksums.astype("<u4").tobytes()),
+        buckets=memoryview(np.searchsorted(checksums, starts).astype("<u4").tobytes()),
+        rows=memoryview(table.tobytes()),
+        unit=unit,
+        gain_unit=gain_unit,
+        bias=(*network.bias.tolist(), fitted.bias),
+        first_sentence=first_sentence,
+        last_sentence=last_sentence,
+        shape=tuple(fitted.shape),
+        themes=tuple(lexicon.themes),
+    )

@@ -1,0 +1,85 @@
+"""Reads the labelled prompts and the measured outcomes."""
+
+import zlib
+from pathlib import Path
+from typing import Final
+
+import msgspec
+
+from autovane_router.engine.model import Act
+from autovane_router.verdict import TIERS, clip
+
+FOLDER: Final = Path(__file__).parent
+FOLDS: Final = 5
+# The sources of outcomes that hold set problems, and the tier that most of each needs.
+EXERCISES: Final = {
+    "cruxeval": 1, "evalperf": 1, "gsm8k": 1, "mmlu": 1, "mmlu-pro": 1, "swe-bench": 2,
+}  # fmt: skip
+
+
+class Example(msgspec.Struct, frozen=True):
+    text: str
+    rank: int
+    topic: str
+    act: Act = "task"
+    weight: float = 1.0
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """How well a weak and a strong model did on one prompt, each from 0 to 1."""
+
+    source: str
+    prompt: str
+    weak: float
+    strong: float
+
+    @property
+    def gain(self) -> float:
+        return self.strong - self.weak
+
+
+def lines(name: str | Path) -> list[str]:
+    text = (FOLDER / name).read_text(encoding="utf-8-sig")
+    return [line.strip().replace("⏎", "\n") for line in text.split("\n") if line.strip()]
+
+
+def labelled(path: Path) -> list[Example]:
+    examples = []
+    for line in lines(path):
+        rank, _, text = line.partition(" ")
+        if rank not in ("0", "1", "2", "3") or not text:
+            raise ValueError(f"{path}: start {line[:40]!r} with a tier from 0 to 3 and a space")
+        examples.append(Example(clip(text), int(rank), path.stem))
+    return examples
+
+
+def corpus() -> list[Example]:
+    return [one for path in sorted(FOLDER.glob("corpus/*.txt")) for one in labelled(path)]
+
+
+def replies() -> list[Example]:
+    """Turns that lean on an earlier one. Each is its own topic, so the folds share them out."""
+    acts: dict[Act, str] = {"follow-up": "follow-ups", "complaint": "complaints"}
+    return [
+        Example(text, 0, text, act)
+        for act, name in acts.items()
+        for text in lines(f"conversation/{name}.txt")
+    ]
+
+
+def asides() -> list[str]:
+    return lines("conversation/asides.txt")
+
+
+def glossary() -> list[list[str]]:
+    """For each tier, things that take that tier to change, to build or to prove."""
+    return [lines(f"glossary/{tier.lower()}.txt") for tier in TIERS]
+
+
+def outcomes(path: Path) -> list[Outcome]:
+    rows = msgspec.json.Decoder(Outcome).decode_lines(path.read_bytes())
+    return [msgspec.structs.replace(row, prompt=clip(row.prompt)) for row in rows]
+
+
+def fold_of(name: str) -> int:
+    return zlib.crc32(name.encode()) % FOLDS
