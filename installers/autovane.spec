@@ -68,6 +68,7 @@ if sys.platform == "darwin":
         version=VERSION,
         info_plist={
             "CFBundleVersion": VERSION,
+            "LSMinimumSystemVersion": "14.4",  # Qt 6.12's
             "LSApplicationCategoryType": "public.app-category.developer-tools",
             "NSLocalNetworkUsageDescription": "Autovane reaches the model servers that you add.",
         },

@@ -16,17 +16,17 @@ class QtOnDemand:
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> None:
         if name == "autovane.ui":
-            search_path = os.environ.get("PATH", os.defpath)
             importlib.import_module("pyi_rth_pyside6")
-            # On Windows it put our libraries first, for QtNetwork. npm would inherit that.
-            os.environ["PATH"] = search_path
 
 
-if sys.platform == "win32" and sys.argv[1:] in ([], ["--hidden"], ["serve"]):
-    import ctypes
+if sys.platform == "win32":
+    # Starting a child clears the DLL folder that children inherit. This one is ours alone.
+    os.add_dll_directory(sys.prefix)
+    if sys.argv[1:] in ([], ["--hidden"], ["serve"]):
+        import ctypes
 
-    # Windows cannot replace a running program, so the installer looks for this (AppMutex).
-    ctypes.windll.kernel32.CreateMutexW(None, False, "app.autovane")
+        # Windows cannot replace a running program, so the installer looks for this (AppMutex).
+        ctypes.windll.kernel32.CreateMutexW(None, False, "app.autovane")
 
 sys.meta_path.insert(0, QtOnDemand)
 sys.exit(main())

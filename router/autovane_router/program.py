@@ -34,4 +34,7 @@ def child_environment() -> dict[str, str]:
 
         # Children inherit the bundle's DLL folder from the process, not from a variable.
         ctypes.windll.kernel32.SetDllDirectoryW(None)
+        # Loading Qt puts folders of the bundle on PATH.
+        theirs = [folder for folder in os.get_exec_path() if not folder.startswith(sys.prefix)]
+        environment["PATH"] = os.pathsep.join(theirs)
     return {name: value for name, value in environment.items() if not name.startswith("_PYI_")}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from autovane_router.errors import AutovaneError
+from autovane_router.program import child_environment
 from autovane_router.sidecar.environment import clean_environment
 from autovane_router.sidecar.lynkr.node import HOME_VARIABLES, Node
 from autovane_router.sidecar.process import Process
@@ -41,8 +42,9 @@ class Npm:
         self._node = node
         self._on_line = on_line
         settings = {name.upper() for name in os.environ if name.upper().startswith("NPM_CONFIG_")}
+        folders = [str(node.path.parent), *os.get_exec_path(child_environment())]
         self._environment = clean_environment(HOME_VARIABLES | _NETWORK_VARIABLES | settings) | {
-            "PATH": os.pathsep.join([str(node.path.parent), *os.get_exec_path()]),
+            "PATH": os.pathsep.join(folders),
             "NODE_USE_SYSTEM_CA": "1",  # newer releases of Node then trust the OS's store
         }
         if ca_file:
