@@ -9,6 +9,7 @@ from msgspec import Raw, json
 from autovane_router.protocols import codec, schemas
 from autovane_router.protocols.attempt import Exchange
 from autovane_router.protocols.client import ClientRequest
+from autovane_router.protocols.codec import Json
 from autovane_router.protocols.formats import ClientFormat
 from autovane_router.protocols.framing import Framer, event_data
 from autovane_router.protocols.history import repair
@@ -47,8 +48,9 @@ class PassThrough(Exchange):
         for name, kind in _PRIVATE_FIELDS.items():
             if kind != target.kind:
                 fields.pop(name, None)
-        if target.plain_schemas and request.conversation.tools and "tools" in fields:
-            fields["tools"] = _with_plain_schemas(fields["tools"], request)
+        if target.plain_schemas and "tools" in fields and _has_odd_schema(request):
+            fields["tools"] = codec.OBJECTS.decode(fields["tools"])
+            _mend_schemas(fields["tools"])
         if not target.sampling:
             for name in ("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty"):
                 fields.pop(name, None)
@@ -111,12 +113,19 @@ def _allowed(headers: Mapping[str, str], names: tuple[str, ...]) -> dict[str, st
     return allowed
 
 
-def _with_plain_schemas(tools: Raw, request: ClientRequest) -> Raw:
-    declared = {bytes(tool.schema): tool.schema for tool in request.conversation.tools}
-    for written, schema in declared.items():
-        if mended := schemas.mended(schema):
-            tools = Raw(bytes(tools).replace(written, mended))
-    return tools
+def _has_odd_schema(request: ClientRequest) -> bool:
+    tools = request.conversation.tools
+    return any(schemas.mended(t.schema) for t in tools) and request.fields["tools"] != codec.ABSENT
+
+
+def _mend_schemas(tools: list[Json]) -> None:
+    for tool in tools:
+        if tool.get("type") == "namespace" and isinstance(tool.get("tools"), list):
+            _mend_schemas([inner for inner in tool["tools"] if isinstance(inner, dict)])
+        function = tool["function"] if isinstance(tool.get("function"), dict) else tool
+        schema = function.get("parameters")
+        if isinstance(schema, dict) and (mended := schemas.mended(Raw(codec.encode(schema)))):
+            function["parameters"] = Raw(mended)
 
 
 def _unfit_names(request: ClientRequest, target: Target) -> dict[str, str]:

@@ -21,12 +21,21 @@ from autovane_router.protocols.conversation import (
     thinking_text,
 )
 from autovane_router.protocols.effort import effort_for
+from autovane_router.protocols.errors import ProviderError
 from autovane_router.protocols.history import split_system
 from autovane_router.protocols.seals import UNSIGNED_CALL
 from autovane_router.protocols.target import Target
 from autovane_router.protocols.tools import Toolbox, arguments_text
 
 _SAMPLING: Final = ("temperature", "top_p", "seed", "frequency_penalty", "presence_penalty")
+_FEATURES: Final = (
+    "audio",
+    "functions",
+    "logit_bias",
+    "moderation",
+    "plugins",
+    "web_search_options",
+)
 _NO_REASONING: Final = "(no reasoning recorded)"
 
 
@@ -60,6 +69,8 @@ def fit_to_host(body: Json, request: ClientRequest, target: Target) -> None:
         body["reasoning_effort"] = "none"
     if target.body_fields is not None:
         for name in body.keys() - target.body_fields:
+            if name in _FEATURES and "native" in request.marks:
+                raise ProviderError("unsupported", f"This host does not support the field {name}.")
             del body[name]
     if target.cache_markers and "cache" not in request.marks and "cache_control" not in body:
         # Claude behind OpenRouter caches only where it is told to, and OpenAI's clients never do.
