@@ -132,9 +132,7 @@ def test_npm_and_node_see_nothing_of_the_bundle(autovane, stand_in, bundle, monk
         autovane.environment |= {name: os.environ[name] for name in passed}
         registry.open.clear()
         with autovane.running() as app:
-            install = subprocess.Popen(
-                [*autovane.command, "router", "install"], env=autovane.environment
-            )
+            install = autovane.start("router", "install", output=None)
             wait_until(lambda: registry.asked, 60)
             engine = autovane.status()["router_pid"]
             npm = [child.environ() for child in app.children() if child.pid != engine]

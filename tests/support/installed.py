@@ -58,6 +58,12 @@ class Installed:
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
+    def start(self, *arguments, command=None, output=subprocess.DEVNULL):
+        words = [*(command or self.command), *arguments]
+        return psutil.Popen(
+            words, env=self.environment, cwd=self.home, stdout=output, stderr=output
+        )
+
     def add(self, stand_in, *, keyring=False):
         command = ("provider", "add", "anthropic", "--base-url", stand_in.base_url)
         if keyring:
@@ -74,13 +80,7 @@ class Installed:
     def running(self, *arguments, command=None):
         """Gives the process once it answers, and expects it to end quietly, with its engine."""
         with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
-            process = psutil.Popen(
-                [*(command or self.command), *arguments],
-                env=self.environment,
-                cwd=self.home,
-                stdout=output,
-                stderr=output,
-            )
+            process = self.start(*arguments, command=command, output=output)
             try:
                 wait_until(lambda: process.poll() is not None or self.status().get("url"), 90)
                 assert process.poll() is None
