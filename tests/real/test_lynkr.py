@@ -9,10 +9,12 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from autovane_router.sidecar.lynkr.package import PINNED_VERSION, installed
-from tests.support.lynkr import PROMPTS, four_models
+from tests.support.lynkr import PROMPTS, LoopbackServer, embedder, four_models
 from tests.support.lynkr.four_models import MODELS
 from tests.support.lynkr.panel import open_panel
 from tests.support.providers import Status
+from tests.support.service import running
+from tests.support.waiting import wait_until
 
 PACKAGE = os.environ.get("AUTOVANE_TEST_LYNKR_PACKAGE")
 pytestmark = pytest.mark.skipif(not PACKAGE, reason="AUTOVANE_TEST_LYNKR_PACKAGE is not set")
@@ -79,3 +81,31 @@ def test_install_route_fall_back_and_quit(qtbot, paths):
     assert not any(process.is_running() for process in family)
     files = [path for path in paths.data.rglob("*") if path.is_file()]
     assert not [path for path in files if b"prompt-marker" in path.read_bytes()]
+
+
+class Ollama(LoopbackServer):
+    up = True
+
+    def respond(self, request):
+        if not self.up or request.path != "/api/embed":
+            return 404, b"{}"
+        vectors = list(map(embedder(384), json.loads(request.body)["input"]))
+        return 200, json.dumps({"embeddings": vectors}).encode()
+
+
+def test_embeddings_decide_and_come_back_after_an_outage(paths):
+    with four_models.provider() as acme, Ollama() as ollama:
+        text = four_models.settings(acme, 'engine = "lynkr"\nembeddings_model = "home/all-minilm"')
+        text += f'\n[providers.home]\nkind = "ollama"\nlocal = true\nbase_url = "{ollama.url}"'
+        with running(paths, text) as service:
+            service.install_lynkr(Path(PACKAGE).absolute())
+
+            def scored(country):
+                verdict = service.explain(f"What is the capital of {country}?").verdict
+                return verdict and (verdict.tier, verdict.embeddings)
+
+            wait_until(lambda: scored("France") == ("COMPLEX", "used"))
+            ollama.up = False
+            assert scored("Peru") == ("SIMPLE", "unavailable")
+            ollama.up = True
+            wait_until(lambda: scored("Peru") == ("COMPLEX", "used"))

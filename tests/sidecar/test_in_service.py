@@ -76,7 +76,7 @@ def stream_held_open(acme, client):
 
 def test_four_kills_end_in_error_while_replies_go_on_and_restart_recovers(paths, acme):
     with serving(paths, four_models.settings(acme)) as (_, child, client):
-        assert client.answered_by() in MODELS.values()
+        wait_until(lambda: client.answered_by() in MODELS.values())
         with stream_held_open(acme, client):
             for count in (1, 2, 3):
                 child.kill()
@@ -88,7 +88,7 @@ def test_four_kills_end_in_error_while_replies_go_on_and_restart_recovers(paths,
             assert client.answered_by() == DEFAULT
         subprocess.run([sys.executable, "-m", "autovane", "router", "restart"], check=True)
         assert (status_of(paths)["state"], status_of(paths)["restarts"]) == ("healthy", 0)
-        assert client.answered_by() in MODELS.values()
+        wait_until(lambda: client.answered_by() in MODELS.values())
 
 
 def test_a_hung_child_is_replaced_and_the_default_model_answers_meanwhile(paths, acme):
@@ -135,7 +135,7 @@ def test_switching_engines_loses_no_request(paths, acme):
     switching = threading.Event()
     switching.set()
     with (
-        running(paths, four_models.settings(acme)) as service,
+        running(paths, four_models.settings(acme), timing=Timing(slow_answer=20)) as service,
         Client(paths, service.settings.url) as client,
         stream_held_open(acme, client),
         ThreadPoolExecutor(4) as pool,

@@ -1,8 +1,6 @@
 import asyncio
-import json
 import socket
 import stat
-from importlib.resources import files
 from urllib.parse import unquote
 
 import aiohttp
@@ -10,8 +8,8 @@ import psutil
 import pytest
 from dotenv import dotenv_values
 
-from autovane_router.verdict import RANK, clip
-from tests.support.lynkr import PROMPTS, LoopbackServer, fake_node, place, set_quirks
+from autovane_router.verdict import clip
+from tests.support.lynkr import PROMPTS, LoopbackServer, embedder, fake_node, place, set_quirks
 
 AWKWARD_IDS = {
     "SIMPLE": "ollama/qwen3:8b",
@@ -153,12 +151,10 @@ async def test_switching_engines_lets_a_question_under_way_finish(rig):
 
 @pytest.mark.parametrize("dimensions", [384, 1024])
 async def test_embeddings_of_any_size_decide_and_their_loss_is_reported(rig, dimensions):
-    anchors = json.loads((files("autovane_resources") / "anchors.json").read_bytes())
-    ranks = {text: RANK[tier] for tier, texts in anchors.items() for text in texts}
-    rig.bridge.embed = lambda text: [float(n == ranks.get(text, 2)) for n in range(dimensions)]
+    rig.bridge.embed = embedder(dimensions)
     await rig.start(engine="lynkr", embeddings_model="all-minilm")
     async with asyncio.timeout(60):
-        while (verdict := await rig.decide("hi")).embeddings != "used":  # noqa: ASYNC110
+        while (verdict := await rig.decide("hi there")).embeddings != "used":  # noqa: ASYNC110
             await asyncio.sleep(0.02)
     assert verdict.tier == "COMPLEX"
 

@@ -7,9 +7,11 @@ import shutil
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import resources
 from pathlib import Path
 
 from autovane_router.sidecar.lynkr import archive, package
+from autovane_router.verdict import RANK
 
 HERE = Path(__file__).parent
 SCRIPT = "node -e \"require('fs').writeFileSync(process.env.HOME + '/script-ran', '')\""
@@ -73,6 +75,13 @@ def place(paths, **manifest):
 
 def set_quirks(paths, **quirks):
     (paths.engine("lynkr") / "quirks.json").write_text(json.dumps(quirks))
+
+
+def embedder(dimensions):
+    """Gives each tier's examples a direction of their own, and any other text COMPLEX's."""
+    anchors = json.loads((resources.files("autovane_resources") / "anchors.json").read_bytes())
+    ranks = {text: RANK[tier] for tier, texts in anchors.items() for text in texts}
+    return lambda text: [float(n == ranks.get(text, RANK["COMPLEX"])) for n in range(dimensions)]
 
 
 def fake_node(folder, version):
