@@ -56,14 +56,15 @@ def pick(choice, value):
     choice.chosen.emit(value)
 
 
-def measure(window, ledger):
+def measure(window, ledger, count):
     print(f"First open, with its imports: {timed(window.show_page, 'activity'):.0f} ms")
     page = window.pages["activity"]
     filters, bar = page.filters, page.table.verticalScrollBar()
     assert page.table.isVisible()
     print(f"All time: {timed(pick, filters.period, None):.0f} ms")
-    frames = [timed(lambda: bar.setValue(bar.value() + 10)) for _ in range(1000)]
-    assert bar.value() == 10_000
+    jumps = min(1000, count // 20)
+    frames = [timed(lambda: bar.setValue(bar.value() + 10)) for _ in range(jumps)]
+    assert bar.value() == 10 * jumps
     worst = quantiles(frames, n=100)[-1]
     print(f"Scrolling ten rows a frame: median {median(frames):.1f} ms, p99 {worst:.1f} ms")
     steps = ((filters.result, "explored"), (filters.model, MODELS[3].ref), (filters.tier, "SIMPLE"))
@@ -83,7 +84,7 @@ def main(count=1_000_000, days=90):
         with running(paths, SETTINGS, window=True) as service:
             desktop = Desktop(link := ServiceLink(service))
             timed(desktop.open)
-            measure(desktop.window, service.ledger)
+            measure(desktop.window, service.ledger, count)
             desktop.close()
             link.close()
 

@@ -89,6 +89,14 @@ def test_a_deleted_file_is_made_again(ledger, paths):
     assert (listed(ledger), ledger.charged_since(0), ledger.problem) == ([turn], 2, None)
 
 
+@posix
+def test_a_file_emptied_while_running_does_not_swallow_later_turns(ledger, paths):
+    write(ledger, record(cost=1))
+    subprocess.run([sys.executable, "-c", "import sys; open(sys.argv[1], 'w')", paths.ledger])
+    write(ledger, turn := record(cost=1))
+    assert (listed(ledger)[0], ledger.charged_since(0)) == (turn, 2)
+
+
 def test_a_newer_format_is_left_untouched(reopen, paths):
     write(reopen(), record(days_ago=300))
     reopen.close()

@@ -78,7 +78,8 @@ class LedgerFile:
 
     def _connection(self) -> sqlite3.Connection:
         with suppress(FileNotFoundError):
-            if self._db and self.path.stat().st_ino == self._inode:
+            found = self.path.stat()
+            if self._db and found.st_ino == self._inode and found.st_size:
                 return self._db
         self.close()
         if not self.path.exists():
