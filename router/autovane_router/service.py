@@ -90,7 +90,6 @@ class Service:
                 self._restored_budget(),
                 adjust=self.learner.adjust,
                 private_sessions=self.ledger.private_sessions(),
-                on_private=self.ledger.mark_private,
             )
             self._supervisor = Supervisor(paths, self._sidecar_changed, timing)
             self._loop = LoopThread()
@@ -116,6 +115,7 @@ class Service:
                 self._limits,
                 control_routes(self, self._limits),
                 self.token,
+                self._save_private,
             )
 
         runtime = self._runtime = self._loop.run(build())
@@ -151,7 +151,8 @@ class Service:
             keys = self._key_cache.current
             pool = Pool(settings, keys.problems(settings.providers.values()))
             self.learner.enabled = settings.auto.learning
-            if not self.store.problem:  # the defaults of a broken file must not delete history
+            # The defaults that stand in for a broken or missing file must not delete history.
+            if settings != Settings():
                 self.ledger.retention_days = settings.retention_days
             self._loop.run(self._runtime.adopt(pool, Links(settings, keys.values)))
             self._claim.announce(self._runtime.server.port)
@@ -174,6 +175,11 @@ class Service:
         self._in_demand = True
         self.learner.observe(record, turn)
         self.ledger.record(record)
+
+    def _save_private(self, sessions: set[str]) -> None:
+        for session in sessions:
+            self.ledger.mark_private(session)
+        self.ledger.flush()
 
     def _ledger_changed(self) -> None:
         self._events.publish("turn")

@@ -1,8 +1,10 @@
 import socket
 import threading
 
+import httpx
 import pytest
 
+from autovane_router.config.edits import change_provider
 from tests.support.providers import Cut, Empty, ErrorInStream, Garbage, Reply, Stall, Status
 from tests.support.waiting import wait_until
 
@@ -81,11 +83,43 @@ def test_a_break_after_content_is_an_error_and_never_a_second_model(rig, kind):
     assert rig.home.requests == []
 
 
-def test_a_long_wait_opens_the_stream_and_keeps_it_alive(start):
+def test_a_stream_is_kept_alive_before_and_after_its_first_content(start):
     rig = start(hold_back=0.05, keep_alive=0.02)
-    rig.acme.script("large", Stall())
-    chunks = rig.open(path="/v1/messages").iter_text()
-    assert wait_until(lambda: "ping" in next(chunks))
+    for after_content, sign_of_life in ((False, ": waiting"), (True, "event: ping")):
+        rig.acme.script("large", Stall(after_content=after_content))
+        assert any(sign_of_life in text for text in rig.open(path="/v1/messages").iter_text())
+
+
+@pytest.mark.parametrize("path", ["/v1/chat/completions", "/v1/messages", "/v1/responses"])
+def test_a_stream_that_had_to_open_early_can_still_fall_back_or_fail(start, path):
+    rig = start(hold_back=0.01, silence=0.3)
+    rig.acme.responder = lambda request: Stall() if request.model == "large" else Status(500)
+    reply = rig.ask(path=path, stream=True)
+    assert (rig.record(reply).outcome, rig.record(reply).model) == ("answered", "home/spare")
+    assert reply.text.startswith(": waiting") and "large" not in reply.text
+    rig.home.responder = lambda _: Status(500)
+    assert "Every model failed" in rig.ask(path=path, stream=True).text
+
+
+def test_a_model_that_outlasts_its_clients_patience_is_benched(start):
+    rig = start(first_byte=0.1)
+    rig.acme.script("large", Stall(), repeat=True)
+    rig.http.timeout = 0.5
+    for _ in range(2):
+        with pytest.raises(httpx.ReadTimeout):
+            rig.ask()
+    assert list(wait_until(rig.service.benches)) == ["acme/large"]
+
+
+def test_a_mistyped_address_falls_back(rig):
+    rig.service.store.update(change_provider("acme", base_url="http://a..b/v1"))
+    assert rig.ask().headers["x-autovane-model"] == "home/spare"
+
+
+def test_a_403_for_one_model_leaves_its_siblings_alone(rig):
+    rig.acme.script("small", Status(403, message="Blocked for this project"))
+    assert "Blocked for this project" in rig.ask("acme/small").text
+    assert rig.ask().headers["x-autovane-model"] == "acme/large"
 
 
 def test_when_every_model_fails_the_client_is_told_why_and_not_to_retry(rig):

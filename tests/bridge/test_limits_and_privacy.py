@@ -94,3 +94,19 @@ def test_an_unknown_price_is_recorded_as_unknown_and_charged_at_the_median(start
     record = rig.record(rig.ask("home/spare"))
     assert record.cost is None
     assert record.charged_usd == pytest.approx((10 * 2 + 5 * 8.5) / 1e6)
+
+
+def test_calls_with_no_stated_output_limit_cannot_overrun_a_cap_together(start):
+    rig = start("daily_cap_usd = 1")
+    gate = threading.Event()
+    rig.acme.script("large", Reply(usage=Tokens(output=30_000), gate=gate), repeat=True)
+    replies = [rig.open("acme/large") for _ in range(10)]
+    gate.set()
+    assert [reply.status_code for reply in replies] == [200] * 3 + [429] * 7
+
+
+def test_an_empty_reply_that_was_billed_counts_against_the_caps(rig):
+    rig.acme.script("large", Reply(text="", usage=Tokens(input=100_000)), repeat=True)
+    record = rig.record(rig.ask())
+    assert (record.model, record.charged_usd) == ("home/spare", pytest.approx(0.6))
+    assert rig.service.spending().today == pytest.approx(0.6)

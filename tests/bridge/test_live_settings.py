@@ -70,3 +70,9 @@ def test_explaining_a_prompt_calls_no_model(rig):
     decision = rig.service.explain("What is 2 + 2?")
     assert (decision.plan[0], decision.verdict is not None) == ("acme/large", True)
     assert rig.acme.requests == []
+
+
+def test_a_file_that_goes_missing_leaves_the_last_good_settings(rig, paths):
+    paths.settings.unlink()
+    assert "missing" in wait_until(lambda: rig.service.status().problems)[0]
+    assert rig.ask().headers["x-autovane-model"] == "acme/large"

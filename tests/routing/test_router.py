@@ -161,3 +161,17 @@ def test_the_reasons_name_the_score_the_pin_and_each_excluded_model():
         "Order: mid, then big, then top, then tiny.",
         "Left out: Out is excluded from Auto.",
     ]
+
+
+def test_privacy_reaches_the_sub_agents_of_a_sub_agent():
+    router = router_of([*FOUR, model("home/x")])
+    serve(router, name="auto:private", session="parent")
+    serve(router, "COMPLEX", session="parent", agent="child")
+    assert decide(router, "COMPLEX", session="child", agent="grandchild").plan == ("home/x",)
+
+
+def test_a_task_begun_on_the_default_model_stays_there_through_its_tool_loop():
+    router = router_of(default_model="c/big")
+    serve(router, None, session="s")
+    assert serve(router, "SIMPLE", session="s", **LOOP).plan[0] == "c/big"
+    assert serve(router, "SIMPLE", session="s").plan[0] == "a/tiny"

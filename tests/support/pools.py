@@ -55,6 +55,7 @@ def turn_of(session=None, agent=None, specials=(), **shape):
 def decide(router, tier=None, name="auto", seconds=0, **turn):
     """Plays the bridge: the engine is asked only when the router wants it."""
     route, turn = router.pool.route(name), turn_of(**turn)
+    router.spread_privacy(route, turn)
     verdict = verdict_for(tier) if router.needs_verdict(route, turn) else None
     return router.decide(route, turn, verdict, at(seconds))
 

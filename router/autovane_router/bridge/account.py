@@ -3,6 +3,8 @@
 import random
 import time
 
+from msgspec.structs import replace
+
 from autovane_router.bridge import faults
 from autovane_router.bridge.context import Context
 from autovane_router.bridge.links import header_text
@@ -17,6 +19,7 @@ from autovane_router.routing.entry import Entry
 from autovane_router.routing.turn import Turn
 
 _NAME_CHARS = 200
+_LONGEST_USUAL_REPLY = 32_000  # when neither the client nor the model states a limit
 
 
 class Account:
@@ -44,7 +47,7 @@ class Account:
     def headers(self) -> dict[str, str]:
         decision = self.record.decision
         headers = {"x-autovane-turn": self.record.id}
-        if ref := self._calling.ref if self._calling else self.record.model:
+        if ref := self.record.model:
             headers["x-autovane-model"] = header_text(ref)
             if decision.tier:
                 headers["x-autovane-tier"] = decision.tier
@@ -57,9 +60,8 @@ class Account:
         self._router.health.begin(entry, self, self._call_began)
         if not entry.local:
             shape = self._turn.shape
-            output = output_allowance(entry, shape)
-            worst_case = Charge(shape.tokens + output, entry.estimate_usd(shape.tokens, output))
-            self._router.budget.hold(self, worst_case)
+            output = output_allowance(entry, shape, entry.model.max_output or _LONGEST_USUAL_REPLY)
+            self._router.budget.hold(self, _charge_for(entry, Usage(shape.tokens, output)))
 
     def content_arrived(self, entry: Entry) -> None:
         record = self.record
@@ -71,10 +73,15 @@ class Account:
             self._turn, record.decision.pill(entry.ref, entry.model.label)
         )
 
-    def call_failed(self, entry: Entry, fault: ProviderError, *, will_retry: bool) -> None:
-        self.record.attempts += (
-            Attempt(entry.ref, faults.summary(fault), _ms_since(self._call_began)),
-        )
+    def call_failed(
+        self, entry: Entry, fault: ProviderError, usage: Usage | None, *, will_retry: bool
+    ) -> None:
+        reason = faults.summary(fault)
+        # Providers do not bill for their errors, but they do for a reply that is of no use.
+        if usage and fault.status is None and self._calling and self.record.model is None:
+            reason += f", after {usage.total:,} tokens"
+            self._charge(entry, usage)
+        self.record.attempts += (Attempt(entry.ref, reason, _ms_since(self._call_began)),)
         if not will_retry:
             self._router.health.failed(entry, fault.kind, fault.retry_after, time.monotonic())
             self._context.events.publish("health")
@@ -96,6 +103,10 @@ class Account:
         self._end_call()
         record.outcome, record.total_ms = outcome, _ms_since(self._began)
         if entry:
+            # A client may give up on a hung model before we do.
+            waited = time.monotonic() - self._call_began
+            if record.model is None and waited >= self._context.limits.first_byte:
+                self._router.health.failed(entry, "failed", None, time.monotonic())
             # A provider bills a call that the client abandoned, too.
             record.model, record.usage = entry.ref, usage
             self._price(entry, usage, 0 if usage and outcome == "answered" else output_seen)
@@ -111,20 +122,24 @@ class Account:
         if usage and default:
             baseline = pool.entries[default[0]]
             record.baseline_cost = cost_of(baseline.model, usage, local=baseline.local)
+        counted = usage or Usage(self._turn.shape.tokens)
+        self._charge(entry, replace(counted, output=max(counted.output, output_seen)))
+
+    def _charge(self, entry: Entry, usage: Usage) -> None:
         if entry.local:
             return
-        counted = usage or Usage(self._turn.shape.tokens)
-        unreported = max(0, output_seen - counted.output)
-        usd = (
-            entry.estimate_usd(counted.prompt, counted.output)
-            if record.cost is None
-            else record.cost
-        )
-        record.charged_usd = usd + entry.estimate_usd(0, unreported)
-        record.charged_tokens = counted.total + unreported
-        charge = Charge(record.charged_tokens, record.charged_usd)
-        if warning := self._router.budget.charge(pool.settings.auto, charge, time.time()):
+        charge, auto = _charge_for(entry, usage), self._router.pool.settings.auto
+        self.record.charged_usd += charge.usd
+        self.record.charged_tokens += charge.tokens
+        if warning := self._router.budget.charge(auto, charge, time.time()):
             self._context.events.publish("budget", warning)
+
+
+def _charge_for(entry: Entry, usage: Usage) -> Charge:
+    usd = cost_of(entry.model, usage, local=False)
+    return Charge(
+        usage.total, entry.estimate_usd(usage.prompt, usage.output) if usd is None else usd
+    )
 
 
 def _ms_since(start: float) -> float:

@@ -1,5 +1,6 @@
 """The routes under /v1."""
 
+import asyncio
 import time
 
 from aiohttp import web
@@ -48,6 +49,9 @@ class ClientRoutes:
         request = CLIENT_FORMATS[http.path].parse(body)
         route = router.pool.route(request.model)
         turn = read_turn(request, http.headers)
+        if sessions := router.spread_privacy(route, turn):
+            # On disk before the first reply, or a crash could let the next turn out.
+            await asyncio.shield(asyncio.to_thread(context.save_private, sessions))
         verdict = None
         if router.needs_verdict(route, turn):
             verdict = await context.ask_engine(Extract(turn.prompts, turn.shape.tool_failures))

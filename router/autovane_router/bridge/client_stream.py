@@ -1,7 +1,7 @@
 """The client's end of a streamed reply."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
 from aiohttp import web
@@ -18,7 +18,7 @@ class ClientGoneError(Exception):
 class ClientStream:
     """Sends nothing, not even a status, until there is content or the client's patience runs low.
 
-    Until then another model can still take over.
+    So a failure can still have its true status, and the headers can name the model that answers.
     """
 
     def __init__(
@@ -37,22 +37,28 @@ class ClientStream:
         self._pinging: asyncio.Task[None] | None = None
         self._timer = asyncio.get_running_loop().call_later(limits.hold_back, self._start_pinging)
 
-    async def send(self, data: bytes, *, last: bool = False) -> None:
+    async def send(self, data: bytes) -> None:
         self._wrote_lately = True
-        if last:
-            self.stop_pinging()
+        if self.response is None:
+            self.response = web.StreamResponse(headers={**_STREAM_HEADERS, **self._headers()})
+            self._ping_after(self._limits.keep_alive)
+            await self._deliver(self.response.prepare(self._http))
+        await self._deliver(self.response.write(data))
+
+    async def end(self, data: bytes) -> web.StreamResponse:
+        self.stop_pinging()
+        if self.response is None:
+            # A reply that arrived in one piece leaves in one write.
+            self.response = web.Response(body=data, headers={**_STREAM_HEADERS, **self._headers()})
+            await self._deliver(self.response.prepare(self._http))
+            data = b""
+        await self._deliver(self.response.write_eof(data))
+        return self.response
+
+    async def _deliver(self, writing: Awaitable[object]) -> None:
         try:
-            if self.response is None:
-                headers = {**_STREAM_HEADERS, **self._headers()}
-                if last:
-                    # A reply that arrived in one piece leaves in one write.
-                    self.response = web.Response(body=data, headers=headers)
-                    return
-                self.response = web.StreamResponse(headers=headers)
-                self._ping_after(self._limits.keep_alive)
-                await self.response.prepare(self._http)
             async with asyncio.timeout(self._limits.patience):
-                await (self.response.write_eof(data) if last else self.response.write(data))
+                await writing
         except (ConnectionError, TimeoutError):
             if transport := self._http.transport:
                 transport.abort()

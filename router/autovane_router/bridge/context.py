@@ -22,6 +22,7 @@ class Context:
     events: Events
     limits: Limits
     ask_engine: Callable[[Extract], Awaitable[Verdict | None]]
+    save_private: Callable[[set[str]], None]  # blocking
 
 
 def now() -> Moment:

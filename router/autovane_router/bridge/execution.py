@@ -16,7 +16,6 @@ from autovane_router.ledger.record import Outcome
 from autovane_router.protocols.client import ClientRequest
 from autovane_router.protocols.errors import ProviderError, RefusalError
 from autovane_router.protocols.exchange import Exchange, open_exchange
-from autovane_router.protocols.formats import CLIENT_FORMATS
 from autovane_router.routing.entry import Entry
 from autovane_router.routing.names import Route
 from autovane_router.routing.obstacle import Obstacle, refusal_for
@@ -57,10 +56,9 @@ class Execution:
         try:
             return await self._walk_plan()
         except RefusalError as refusal:
-            self._close("failed" if self._account.record.attempts else "refused")
-            reply = refusal_reply(self._http.path, refusal)
-            reply.headers["x-autovane-turn"] = self._account.record.id
-            return reply
+            record = self._account.record
+            self._close("broken" if record.model else "failed" if record.attempts else "refused")
+            return await self._refuse(refusal)
         except (asyncio.CancelledError, ClientGoneError):
             self._close("cancelled")
             raise
@@ -69,9 +67,19 @@ class Execution:
             if self._stream:
                 self._stream.stop_pinging()
 
+    async def _refuse(self, refusal: RefusalError) -> web.StreamResponse:
+        if (stream := self._open_stream()) and self._exchange:
+            return await stream.end(self._exchange.fail(refusal))
+        reply = refusal_reply(self._http.path, refusal)
+        reply.headers["x-autovane-turn"] = self._account.record.id
+        return reply
+
+    def _open_stream(self) -> ClientStream | None:
+        return self._stream if self._stream and self._stream.response is not None else None
+
     async def _walk_plan(self) -> web.StreamResponse:
-        context, router = self._context, self._context.router
-        decision = self._account.record.decision
+        context, router, account = self._context, self._context.router, self._account
+        decision = account.record.decision
         for ref in decision.plan:
             for may_retry in (True, False):
                 # Time has passed: a bench, a budget or Local only may now stand in the way.
@@ -85,10 +93,10 @@ class Execution:
                 try:
                     return await self._call(entry, destination)
                 except ProviderError as fault:
-                    committed = self._stream is not None and self._stream.response is not None
-                    retry = may_retry and fault.kind == "transient" and not committed
-                    self._account.call_failed(entry, fault, will_retry=retry)
-                    if reply := await self._reply_to_fault(fault, entry, destination):
+                    retry = may_retry and fault.kind == "transient" and not account.record.model
+                    usage = self._exchange.usage if self._exchange else None
+                    account.call_failed(entry, fault, usage, will_retry=retry)
+                    if reply := self._reply_to_fault(fault, entry, destination):
                         return reply
                 if not retry:
                     break
@@ -96,7 +104,7 @@ class Execution:
         obstacles = router.obstacles(self._route, self._turn, now()) | self._obstacles
         raise refusal_for(obstacles, private=decision.private)
 
-    async def _reply_to_fault(
+    def _reply_to_fault(
         self, fault: ProviderError, entry: Entry, destination: Destination
     ) -> web.StreamResponse | None:
         """None while the turn can go on to another call."""
@@ -104,16 +112,12 @@ class Execution:
         bench = self._context.router.health.bench_of(entry, now().steady)
         obstacle = faults.obstacle_from(fault, message, entry, self._turn.shape.tokens, bench)
         self._obstacles[entry.ref] = obstacle
-        stream = self._stream
-        if stream and stream.response is not None and self._exchange:
-            self._close("broken")
-            refusal = RefusalError(502, f"The reply broke off: {entry.ref} {obstacle.text}")
-            await stream.send(self._exchange.fail(refusal), last=True)
-            return stream.response
+        if self._account.record.model:
+            raise RefusalError(502, f"The reply broke off: {entry.ref} {obstacle.text}")
         if fault.kind != "bad_request":
             return None
         status = fault.status if fault.status and 400 <= fault.status < 500 else 400
-        if not fault.body or destination.target.wire != CLIENT_FORMATS[self._http.path].wire:
+        if not fault.body or destination.target.wire != self._request.wire or self._open_stream():
             raise RefusalError(status, message)
         self._close("failed")
         body = destination.link.without_key(fault.body.decode(errors="replace")).encode()
@@ -140,8 +144,7 @@ class Execution:
     ) -> web.StreamResponse:
         """One write for each read, however many events it holds."""
         content, account = response.content, self._account
-        ended = False
-        while not ended:
+        while True:
             try:
                 chunk = await content.readany()
             except NETWORK_ERRORS as error:
@@ -153,19 +156,22 @@ class Execution:
                 account.content_arrived(entry)
             self._output_seen += len(output) // _STREAMED_BYTES_PER_TOKEN
             if ended:
-                self._close("answered")
-            if output or ended:
-                await stream.send(output, last=ended)
+                break
+            if output:
+                await stream.send(output)
+        self._close("answered")
+        reply = await stream.end(output)
         if not content.is_eof():
             # The end of the HTTP body may trail the last event; without it the connection is lost.
             with suppress(*NETWORK_ERRORS):
                 async with asyncio.timeout(_LAST_CHUNK_SECONDS):
                     await content.wait_eof()
-        assert stream.response is not None
-        return stream.response
+        return reply
 
     def _ping(self) -> bytes:
-        return self._exchange.keep_alive() if self._exchange else b""
+        # A comment opens no reply, so another model can still take over after it.
+        answering = self._exchange if self._account.record.model else None
+        return answering.keep_alive() if answering else b": waiting\n\n"
 
     def _close(self, outcome: Outcome) -> None:
         exchange = self._exchange

@@ -21,7 +21,9 @@ def obstacle_from(
     fault: ProviderError, message: str, entry: Entry, tokens: int, bench: Bench | None
 ) -> Obstacle:
     # Providers quote the ends of a key that they refuse.
-    text = summary(fault) + ("" if fault.kind == "auth" else f": {message[:_QUOTED_CHARS]}")
+    text = summary(fault) + (
+        "" if fault.kind == "auth" else f": {message[:_QUOTED_CHARS].rstrip('.')}"
+    )
     if fault.kind == "overflow":
         # Vendors name the window and the request's size, in either order.
         counts = sorted(

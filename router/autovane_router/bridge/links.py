@@ -1,5 +1,6 @@
 """How to reach each provider under one version of the settings."""
 
+import re
 from collections.abc import Mapping
 from ssl import SSLContext
 from string import punctuation
@@ -27,7 +28,16 @@ class Link(Struct, frozen=True):
         return f"Link({self.provider.name})"
 
     def without_key(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if self.key else text
+        """Also where JSON has escaped the key's punctuation, once or several times."""
+        if not self.key:
+            return text
+        pattern = "".join(
+            char
+            if char.isalnum()
+            else rf"(?:\\{{0,7}}{re.escape(char)}|\\{{1,4}}u(?i:{ord(char):04x}))"
+            for char in self.key
+        )
+        return re.sub(pattern, "[key]", text)
 
 
 class Destination(Struct, frozen=True):

@@ -58,6 +58,8 @@ class Upstream:
                     detail = await read_up_to(response.content, MIB)
         except NETWORK_ERRORS as error:
             raise network_fault(error) from None
+        except ValueError:
+            raise ProviderError("failed", "its address, or the proxy's, is not valid") from None
         raise payload.fault(response.status, response.headers, detail or b"")
 
     async def read(self, response: aiohttp.ClientResponse) -> bytes:

@@ -34,7 +34,13 @@ class SettingsStore:
                 return False
             self._seen = stamp
             try:
-                changed = self._adopt(*read_settings(self._source()), problem=None)
+                source = self._source()
+                # An editor or a dotfile manager may take the file away for a moment.
+                if not source.text.strip() and self.current != Settings():
+                    raise SettingsError(
+                        "The file is missing or empty. Put it back, or restart to begin afresh."
+                    )
+                changed = self._adopt(*read_settings(source), problem=None)
             except SettingsError as error:
                 changed = self._adopt(self.current, self.warnings, problem=str(error))
         if changed and self.on_change:

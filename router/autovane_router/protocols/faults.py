@@ -152,7 +152,10 @@ def _kind(status: int, words: str) -> FaultKind:
     if _NO_MODEL.search(words):
         return "failed"
     if status == 403:
-        return "unsupported" if "moderation" in words or "flagged" in words else "auth"
+        if "moderation" in words or "flagged" in words:
+            return "unsupported"
+        # A 403 is often about one model, which must not bench the provider's others.
+        return "auth" if "key" in words else "failed"
     if status in (400, 404, 422, 500, 501) and _UNSUPPORTED.search(words):
         return "unsupported"
     if status in (400, 422):

@@ -4,7 +4,6 @@ from autovane_router.routing.entry import Entry
 from autovane_router.routing.obstacle import Obstacle
 from autovane_router.routing.turn import Shape, Turn
 
-_USUAL_REPLY = 4096
 _SHORT_REPLY = 256
 
 _NOT_LOCAL = Obstacle("barred", "is not local")
@@ -12,7 +11,7 @@ _NO_TOOLS = Obstacle("barred", "cannot call tools")
 _NO_VISION = Obstacle("barred", "cannot read images")
 
 
-def output_allowance(entry: Entry, shape: Shape, unstated: int = _USUAL_REPLY) -> int:
+def output_allowance(entry: Entry, shape: Shape, unstated: int) -> int:
     asked = shape.max_output or unstated
     return min(asked, entry.model.max_output or asked)
 
@@ -34,8 +33,10 @@ def lack_of(entry: Entry, turn: Turn, *, private: bool, by_name: bool) -> Obstac
         if entry.kind not in special.kinds:
             return Obstacle("barred", f"does not support {special.name}")
     if model.context:
-        needed = shape.tokens + output_allowance(entry, shape, _SHORT_REPLY)
-        if needed > model.context:
-            text = f"has room for {model.context} tokens, and the turn needs about {needed}"
+        reply = output_allowance(entry, shape, _SHORT_REPLY)
+        if (needed := shape.tokens + reply) > model.context:
+            text = f"has room for {model.context} tokens, not {shape.tokens} plus {reply} to reply"
+            if reply > model.context // 2:
+                text += ": set its max_output"
             return Obstacle("room", text, needed=needed, window=model.context)
     return None

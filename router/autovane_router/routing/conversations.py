@@ -20,6 +20,7 @@ class Pin:
 class Conversation:
     pin: Pin | None = None
     previous: str | None = None  # the model that served the last turn
+    unrouted: bool = False  # the last turn went to the default model, for want of a verdict
 
 
 class Conversations:

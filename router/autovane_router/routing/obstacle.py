@@ -42,4 +42,6 @@ def refusal_for(obstacles: Mapping[str, Obstacle], *, private: bool) -> RefusalE
     summary = (
         "No local model can serve this private turn" if private else "No model can serve this turn"
     )
-    return RefusalError(400, f"{summary}: {reasons}. Change that in Autovane, under Models.")
+    return RefusalError(
+        400, f"{summary}: {reasons}. Enable one that can, under Models in Autovane."
+    )

@@ -1,6 +1,6 @@
 """From a turn to a plan: filter the models, then order those that are left."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -35,7 +35,6 @@ class Router:
         *,
         adjust: tiering.Adjust | None = None,
         private_sessions: Iterable[str] = (),
-        on_private: Callable[[str], None] = lambda session: None,
     ) -> None:
         self.pool = pool  # replaced whole when the settings change
         self.budget = budget
@@ -43,21 +42,24 @@ class Router:
         self._adjust = adjust
         self._conversations = Conversations()
         self._private_sessions = set(private_sessions)
-        self._on_private = on_private
+
+    def spread_privacy(self, route: Route, turn: Turn) -> set[str]:
+        """Privacy binds a whole session, down to its sub-agents' own. Returns those newly bound."""
+        if not (turn.session and (route.private or turn.session in self._private_sessions)):
+            return set()
+        bound = {turn.session, turn.agent or turn.session} - self._private_sessions
+        self._private_sessions |= bound
+        return bound
 
     def is_private(self, route: Route, turn: Turn) -> bool:
-        """Also remembers a session that asks for privacy, which then binds all of it."""
-        session = turn.session
-        if route.private and session and session not in self._private_sessions:
-            self._private_sessions.add(session)
-            self._on_private(session)
-        return route.private or session in self._private_sessions or self.pool.settings.auto.private
+        auto = self.pool.settings.auto
+        return route.private or turn.session in self._private_sessions or auto.private
 
     def needs_verdict(self, route: Route, turn: Turn) -> bool:
         return (
             route.method == "tiers"
             and self.pool.lineup(self.is_private(route, turn)).table.usable
-            and tiering.needs_verdict(turn.shape, self._pinnable(turn).pin)
+            and tiering.needs_verdict(turn.shape, self._pinnable(turn))
         )
 
     def obstacle(self, ref: str, route: Route, turn: Turn, now: Moment) -> Obstacle | None:
@@ -154,14 +156,15 @@ class Router:
         obstacles: dict[str, Obstacle],
         rehearsal: bool,
     ) -> list[str]:
-        pin = None
+        pin, conversation = None, self._pinnable(turn)
         if lineup.table.usable:
-            conversation = self._pinnable(turn)
             pin = tiering.choose_tier(
                 decision, turn.shape, conversation, lineup.table, self._adjust, rehearsal
             )
+        if turn.shape.purpose == "main":
+            conversation.unrouted = decision.tier is None
         if decision.tier is None:
-            cause = "gave no answer" if lineup.table.usable else TOO_FEW_MODELS
+            cause = "gave no answer for this task" if lineup.table.usable else TOO_FEW_MODELS
             decision.method = "default"
             decision.notes += (f"The router {cause}.",)
             return lineup.default

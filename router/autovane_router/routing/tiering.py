@@ -33,14 +33,12 @@ class Adjust(Protocol):
     def __call__(self, verdict: Verdict, *, may_explore: bool) -> Adjusted: ...
 
 
-def needs_verdict(shape: Shape, pin: Pin | None) -> bool:
-    if shape.purpose in _FIXED:
-        return False
-    return pin is None or shape.purpose != "main" or _may_move_up(shape)
-
-
-def _may_move_up(shape: Shape) -> bool:
-    return shape.newly_typed or shape.tool_failures >= 2
+def needs_verdict(shape: Shape, conversation: Conversation) -> bool:
+    if shape.purpose != "main":
+        return shape.purpose not in _FIXED
+    # A tool loop stays with the model that began it, unless it keeps failing.
+    settled = conversation.pin is not None or conversation.unrouted
+    return not settled or shape.newly_typed or shape.tool_failures >= 2
 
 
 def choose_tier(

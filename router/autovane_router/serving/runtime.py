@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import secrets
+from collections.abc import Callable
 
 from autovane_router.bridge.client_routes import ClientRoutes
 from autovane_router.bridge.context import Context
@@ -30,6 +31,7 @@ class Runtime:
         limits: Limits,
         control: Routes,
         client_token: str,
+        save_private: Callable[[set[str]], None],
     ) -> None:
         self.port_problem: str | None = None
         self._supervisor = supervisor
@@ -42,6 +44,7 @@ class Runtime:
             events,
             limits,
             supervisor.decide,
+            save_private,
         )
         routes = ClientRoutes(self.context).table | control
         routes |= SidecarRoutes(self.context, self._sidecar_config).table
