@@ -29,7 +29,19 @@ _MENTION: Final = (
     "how do you spell {big}?", "rename the {big} file to old", "make the heading '{big}' bold",
     "add a {small} to the page about {big}", "what does the acronym mean in {big}?",
 )  # fmt: skip
+# Asks about a text as text, whatever it is about.
+_CLERICAL: Final = (
+    (0, "Fix the typos in this:"), (0, "Count the words in the following."),
+    (0, "Make this upper case:"), (0, "What language is this in?"), (0, "Put quotes around this:"),
+    (0, "How many lines is this?"), (0, "Check the spelling of this ticket."),
+    (0, "Remove the extra spaces from this text."), (0, "Give this a short title."),
+    (0, "Just repeat this back to me:"), (0, "What is the first word of this?"),
+    (1, "Translate this into German:"), (1, "Summarise this message in one sentence."),
+    (1, "Reword this more politely."), (1, "Turn this into bullet points:"),
+    (1, "Proofread this for grammar."), (1, "Format this as markdown."),
+)  # fmt: skip
 _PASTED_LINES: Final = 3
+_STORY_CHARS: Final = 150
 
 
 def from_glossary(rng: random.Random) -> Iterator[Example]:
@@ -58,8 +70,22 @@ def varied(examples: Sequence[Example], rng: random.Random) -> Iterator[Example]
             parts = (aside, example.text) if rng.random() < 0.7 else (example.text, aside)
             yield replace(example, text=stop.join(parts), weight=example.weight / 2)
         if example.act == "complaint" or (example.act == "task" and rng.random() < 0.35):
-            paste = "\n".join(rng.sample(pastes, rng.randint(1, 3)))
+            paste = "\n".join(rng.sample(pastes, rng.randint(1, 4)))
             paste = rng.choice(("{}", "```\n{}\n```")).format(paste)
             ask_first = example.act == "complaint" or rng.random() < 0.5
             parts = (example.text, paste) if ask_first else (paste, example.text)
             yield replace(example, text=clip("\n".join(parts)), weight=example.weight / 2)
+
+
+def buried(examples: Sequence[Example], rng: random.Random) -> Iterator[Example]:
+    """Asks behind the story that led up to some other, easy ask; and hard texts merely edited."""
+    tasks = [one for one in examples if one.act == "task" and one.text.isascii()]
+    prose = [one for one in tasks if "\n" not in one.text and len(one.text) > _STORY_CHARS]
+    stories = [one.text.partition(". ")[0] for one in prose if one.rank == 0 and ". " in one.text]
+    for example in tasks:
+        if len(example.text) < _STORY_CHARS and not example.exercise and rng.random() < 0.3:
+            text = ". ".join([*rng.sample(stories, rng.randint(1, 2)), example.text])
+            yield replace(example, text=text, weight=example.weight / 2)
+    for example in rng.sample(prose, len(prose) // 4):
+        rank, ask = rng.choice(_CLERICAL)
+        yield Example(f"{ask}\n{example.text}", rank, example.topic, weight=0.5)

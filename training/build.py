@@ -27,18 +27,22 @@ def train(lexicon: Lexicon, examples: Sequence[Example], outcomes: Sequence[Outc
     rng = random.Random(0)
     own = [*examples, *augment.from_glossary(rng)]
     originals = [*own, *_as_examples(outcomes, rng)]
-    network = Network(lexicon, [*originals, *augment.varied(own, rng)], len(originals))
+    variations = [*augment.varied(own, rng), *augment.buried(own, rng)]
+    network = Network(lexicon, [*originals, *variations], len(originals))
     # Words that only held-out prompts have stay unknown, as a user's new words would be.
     words = lexicon.common | count_words(example.text for example in own).keys()
     return _pack(lexicon, words, network, gain.fit(outcomes))
 
 
 def _as_examples(outcomes: Sequence[Outcome], rng: random.Random) -> list[Example]:
+    """They have no tiers, but show what a set problem looks like, and that few are extreme."""
     examples = []
-    for source, rank in data.EXERCISES.items():
+    for source in sorted({row.source for row in outcomes}):
         prompts = [row.prompt for row in outcomes if row.source == source]
-        chosen = rng.sample(prompts, min(len(prompts), _MOST_PER_SOURCE))
-        examples += [Example(prompt, rank, source, weight=0.5) for prompt in chosen]
+        examples += [
+            Example(prompt, 1, source, exercise=True, weight=0.7, tier_weight=0.15)
+            for prompt in rng.sample(prompts, min(len(prompts), _MOST_PER_SOURCE))
+        ]
     return examples
 
 

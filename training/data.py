@@ -1,20 +1,18 @@
 """Reads the labelled prompts and the measured outcomes."""
 
+import re
 import zlib
 from pathlib import Path
 from typing import Final
 
 import msgspec
+from msgspec.structs import replace
 
 from autovane_router.engine.model import Act
 from autovane_router.verdict import TIERS, clip
 
 FOLDER: Final = Path(__file__).parent
 FOLDS: Final = 5
-# The sources of outcomes that hold set problems, and the tier that most of each needs.
-EXERCISES: Final = {
-    "cruxeval": 1, "evalperf": 1, "gsm8k": 1, "mmlu": 1, "mmlu-pro": 1, "swe-bench": 2,
-}  # fmt: skip
 
 
 class Example(msgspec.Struct, frozen=True):
@@ -22,7 +20,9 @@ class Example(msgspec.Struct, frozen=True):
     rank: int
     topic: str
     act: Act = "task"
+    exercise: bool = False  # a set problem, like those with measured outcomes
     weight: float = 1.0
+    tier_weight: float = 1.0  # less where the tier is only a guess
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -32,6 +32,7 @@ class Outcome(msgspec.Struct, frozen=True):
     prompt: str
     weak: float
     strong: float
+    length: int = 0  # before the prompt is clipped
 
     @property
     def gain(self) -> float:
@@ -49,7 +50,9 @@ def labelled(path: Path) -> list[Example]:
         rank, _, text = line.partition(" ")
         if rank not in ("0", "1", "2", "3") or not text:
             raise ValueError(f"{path}: start {line[:40]!r} with a tier from 0 to 3 and a space")
-        examples.append(Example(clip(text), int(rank), path.stem))
+        # A language's file spans many topics, and the language itself is meant to be learned.
+        topic = text if re.fullmatch("lang-..", path.stem) else path.stem
+        examples.append(Example(clip(text), int(rank), topic, exercise=topic == "set-problems"))
     return examples
 
 
@@ -61,7 +64,7 @@ def replies() -> list[Example]:
     """Turns that lean on an earlier one. Each is its own topic, so the folds share them out."""
     acts: dict[Act, str] = {"follow-up": "follow-ups", "complaint": "complaints"}
     return [
-        Example(text, 0, text, act)
+        Example(text, 1, text, act, weight=1.5, tier_weight=0.1)
         for act, name in acts.items()
         for text in lines(f"conversation/{name}.txt")
     ]
@@ -77,8 +80,11 @@ def glossary() -> list[list[str]]:
 
 
 def outcomes(path: Path) -> list[Outcome]:
-    rows = msgspec.json.Decoder(Outcome).decode_lines(path.read_bytes())
-    return [msgspec.structs.replace(row, prompt=clip(row.prompt)) for row in rows]
+    try:
+        rows = msgspec.json.Decoder(Outcome).decode_lines(path.read_text(encoding="utf-8-sig"))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise ValueError(f"{path} does not hold UTF-8 JSON lines of outcomes: {error}") from None
+    return [replace(row, prompt=clip(row.prompt), length=len(row.prompt)) for row in rows]
 
 
 def fold_of(name: str) -> int:

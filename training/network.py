@@ -16,7 +16,7 @@ from torch.nn import functional
 from autovane_router.engine import weights as column
 from autovane_router.engine.model import ACTS
 from autovane_router.engine.words import pairs, sentences
-from training.data import EXERCISES, Example
+from training.data import Example
 from training.lexicon import DIMENSIONS, Lexicon
 
 _COLUMNS: Final = column.GAIN  # the gain is fitted apart
@@ -37,6 +37,7 @@ class _Batch(NamedTuple):
     acts: Tensor
     exercises: Tensor
     weights: Tensor
+    tier_weights: Tensor
 
 
 def _stem(key: str) -> str:
@@ -102,8 +103,9 @@ class Network(nn.Module):
             torch.repeat_interleave(torch.tensor(list(map(len, texts)))),
             torch.tensor([example.rank for example in examples]),
             torch.tensor([ACTS.index(example.act) for example in examples]),
-            torch.tensor([example.topic in EXERCISES for example in examples]).float(),
+            torch.tensor([example.exercise for example in examples]).float(),
             torch.tensor([example.weight for example in examples]),
+            torch.tensor([example.tier_weight for example in examples]),
         )
 
     def _loss(self, batch: _Batch) -> Tensor:
@@ -121,7 +123,8 @@ class Network(nn.Module):
         acts = functional.pad(logits[:, column.FOLLOW_UP : column.EXERCISE], (1, 0))
         exercise = by_text(sums[:, column.EXERCISE]) / by_text(batch.lengths).sqrt()
         loss = (
-            functional.cross_entropy(tiers, batch.ranks, reduction="none", label_smoothing=0.03)
+            functional.cross_entropy(tiers, batch.ranks, reduction="none", label_smoothing=0.02)
+            * batch.tier_weights
             + functional.cross_entropy(acts, batch.acts, reduction="none")
             + functional.binary_cross_entropy_with_logits(
                 exercise + self.bias[column.EXERCISE], batch.exercises, reduction="none"

@@ -8,13 +8,15 @@ from statistics import fmean
 from typing import Final
 
 from msgspec import json
+from msgspec.structs import replace
 
 from autovane_router.engine.model import softmax
+from autovane_router.engine.scorer import Thread
 from autovane_router.verdict import TIERS, Tier
 
 Vector = Sequence[float]
 
-WEIGHT: Final = 1.5  # in logits, for a prompt as near to a tier as that tier's own examples are
+_WEIGHT: Final = 1.5  # in logits, for a prompt as near to a tier as that tier's own examples are
 
 
 def examples() -> list[list[str]]:
@@ -41,9 +43,12 @@ class Anchors:
         return [sum(map(mul, offset, one)) / self._spread for one in self._directions]
 
 
-def blend(tiers: Sequence[float], nearness: Sequence[float]) -> list[float]:
-    both = zip(tiers, nearness, strict=True)
-    return softmax([log(max(chance, 1e-9)) + WEIGHT * near for chance, near in both])
+def blend(thread: Thread, nearness: Sequence[float]) -> Thread:
+    if thread.task is None:
+        return thread
+    both = zip(thread.task.tiers, nearness, strict=True)
+    tiers = softmax([log(max(chance, 1e-9)) + _WEIGHT * near for chance, near in both])
+    return replace(thread, task=replace(thread.task, tiers=tiers))
 
 
 def _unit(vector: Vector) -> list[float]:

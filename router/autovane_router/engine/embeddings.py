@@ -61,8 +61,7 @@ class EmbeddingScorer:
             return self._scorer.judge(thread, extract.tool_failures)
         elif nearness := self._nearness(anchors, thread.text):
             self._pause = self._first_pause
-            task = replace(thread.task, tiers=blend(thread.task.tiers, nearness))
-            verdict = self._scorer.judge(replace(thread, task=task), extract.tool_failures)
+            verdict = self._scorer.judge(blend(thread, nearness), extract.tool_failures)
             signal = f"nearest in meaning to {TIERS[nearness.index(max(nearness))]} examples"
             return replace(verdict, signals=(*verdict.signals, signal), embeddings="used")
         return replace(self._scorer.judge(thread, extract.tool_failures), embeddings="unavailable")

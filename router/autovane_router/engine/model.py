@@ -22,6 +22,8 @@ ACTS: Final[tuple[Act, ...]] = ("task", "follow-up", "complaint")
 _MOST_STEMMED: Final = 16  # trying stems is the slowest step, and junk would need it at each word
 _NOTHING: Final[Row] = (0,) * (column.THEME + 1)
 _LEAST_PUSH: Final = 0.5  # in logits; a theme that did less is no reason
+# A missed follow-up drops a hard task onto a weak model; a false one only costs money.
+_TASK_LOGIT: Final = -0.5
 
 
 class Reading(Struct, frozen=True):
@@ -75,7 +77,7 @@ class Model:
         logits = [
             weights.bias[at] + sum(map(mul, shares, by_column[at])) for at in range(column.EXERCISE)
         ]
-        acts = [0.0, logits[column.FOLLOW_UP], logits[column.COMPLAINT]]
+        acts = [_TASK_LOGIT, logits[column.FOLLOW_UP], logits[column.COMPLAINT]]
         exercise = sum(by_column[column.EXERCISE]) * weights.unit / sqrt(count)
         gain = sum(gains.values()) * weights.gain_unit / sqrt(count)
         return Reading(

@@ -16,8 +16,8 @@ ATTENTION, TIER, FOLLOW_UP, COMPLAINT, EXERCISE, GAIN, THEME = 0, 1, 5, 6, 7, 8,
 BUCKET_SHIFT: Final = 17
 
 Kind = Literal[
-    "chat", "question", "edit", "command", "writing", "code", "tests", "debugging", "design",
-    "systems", "security", "maths", "other",
+    "chat", "question", "edit", "command", "writing", "coding", "debugging", "design", "systems",
+    "maths",
 ]  # fmt: skip
 Row = tuple[int, ...]
 
