@@ -14,10 +14,10 @@ from autovane_router.config.paths import Paths
 from autovane_router.config.settings import Provider, Settings
 from autovane_router.config.store import SettingsStore
 from autovane_router.errors import AutovaneError, NotRunningError
-from autovane_router.key_cache import Keys, read_keys
 from autovane_router.providers.addresses import points_at
 from autovane_router.providers.setup import check_provider
 from autovane_router.routing.pool import Pool
+from autovane_router.serving.key_cache import Keys, read_keys
 from autovane_router.sidecar.lynkr.node import find_node
 from autovane_router.sidecar.lynkr.package import installed
 from autovane_router.status import Status
