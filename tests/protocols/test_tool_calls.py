@@ -167,7 +167,7 @@ def test_a_chat_clients_custom_tool_is_wrapped_for_a_host_that_has_none():
 @pytest.mark.parametrize("client", CLIENTS)
 @pytest.mark.parametrize("wire", ["chat", "responses", "gemini"])
 def test_a_name_too_long_for_the_provider_is_shortened_and_given_back(client, wire):
-    make, name = CLIENTS[client], "mcp__" + "server_" * 12 + "read"
+    make, name = CLIENTS[client], "mcp__" + "server_" * 20 + "read"
     history = make.user("Go") + make.calls(("c1", name, A)) + make.result("c1", "ok")
     stream = exchange(parse(client, make.body(history, tools=[make.tool(name)], stream=True)), wire)
     assert name.encode() not in stream.body

@@ -11,6 +11,8 @@ from autovane_router.protocols import codec
 from autovane_router.protocols.codec import Json
 from autovane_router.protocols.conversation import Conversation, Media, Result, Text, joined_text
 from autovane_router.protocols.request import Glimpse, Special, Wire
+from autovane_router.protocols.target import Target
+from autovane_router.protocols.tokens import Estimate
 
 T = TypeVar("T")
 
@@ -25,10 +27,12 @@ _FETCH_DOCUMENTS: Final[frozenset[Kind]] = frozenset(
 )
 _CHECKED_PIECEWISE: Final = frozenset({"messages", "input", "tools", "system", "instructions"})
 _MOST_SPECIALS: Final = 16
-_BYTES_PER_TOKEN: Final = 4
-_IMAGE_TOKENS: Final = 1500
-_DOCUMENT_BYTES_PER_TOKEN: Final = 40
 _GLIMPSE_CHARS: Final = 400
+# These hold local paths, so each goes only to the vendor whose client sends it.
+_PRIVATE_FIELDS: Final = {"client_metadata": "openai", "safeguards": "anthropic"}
+_SAMPLING: Final = ("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty")
+# How each kind of image starts in base64. OpenAI overlooks a wrong label; Anthropic refuses it.
+_IMAGE_STARTS: Final = {"iVBO": "png", "/9j/": "jpeg", "R0lG": "gif", "UklG": "webp"}
 
 PDF: Final = "application/pdf"
 # Claude Code's first system block. It is addressed to Anthropic, and may differ on each request.
@@ -49,6 +53,16 @@ class ClientRequest(Struct, kw_only=True):
     has_images: bool
     structured: bool
     specials: tuple[Special, ...]
+
+    def fields_for(self, target: Target) -> Json:
+        """The body as it came, less what this provider must not or cannot be given."""
+        fields: Json = dict(self.fields)
+        for name, kind in _PRIVATE_FIELDS.items():
+            if kind != target.kind:
+                fields.pop(name, None)
+        for name in () if target.sampling else _SAMPLING:
+            fields.pop(name, None)
+        return fields
 
     def system_start(self) -> str:
         for entry in self.conversation.entries:
@@ -80,7 +94,7 @@ def _ends(text: str) -> tuple[str, ...]:
 class Reading:
     """Collects what a reader notices on its one walk through a body."""
 
-    __slots__ = ("_fields", "_has_images", "_size", "_specials", "_wire", "marks")
+    __slots__ = ("_estimate", "_fields", "_has_images", "_specials", "_wire", "marks")
 
     def __init__(self, wire: Wire) -> None:
         self._wire: Wire = wire
@@ -98,8 +112,8 @@ class Reading:
             decoded = decoder.decode(body)
         except codec.UNREADABLE as error:
             raise codec.unreadable_request(error) from None
-        self._size = len(body)
-        if self._size > 2 * codec.MAX_DEPTH:
+        self._estimate = Estimate(body)
+        if len(body) > 2 * codec.MAX_DEPTH:
             for name in self._fields.keys() - _CHECKED_PIECEWISE:
                 codec.check_depth(self._fields[name], name)
         return decoded
@@ -111,6 +125,10 @@ class Reading:
         if len(self._specials) < _MOST_SPECIALS:
             self._specials[name] = Special(name[:100], kinds or _NATIVE_KINDS[self._wire])
 
+    def hosted_tool(self, name: str | None) -> None:
+        self.marks.add("hosted")
+        self.special(f"the hosted tool {name}")
+
     def special_fields(self, body: Struct, names: tuple[str, ...]) -> None:
         for name in names:
             if getattr(body, name):
@@ -120,18 +138,18 @@ class Reading:
         self._has_images |= image
         self.special("files given by id")
 
-    def uncounted(self, opaque: str) -> None:
-        self._size -= len(opaque)
+    def uncounted(self, opaque: str | Raw) -> None:
+        self._estimate.leave_out(len(opaque))
 
     def media(self, media: Media) -> Media:
-        self.uncounted(media.data)
+        if media.is_image and (kind := _IMAGE_STARTS.get(media.data[:4])):
+            media.media_type = f"image/{kind}"
+        self._estimate.attach(media)
         if media.is_image:
             self._has_images = True
-            self._size += _IMAGE_TOKENS * _BYTES_PER_TOKEN
             if media.url:
                 self.special("images given by URL", _ALL_BUT_OLLAMA)
             return media
-        self._size += len(media.data) * _BYTES_PER_TOKEN // _DOCUMENT_BYTES_PER_TOKEN
         if media.media_type != PDF:
             self.special(f"{media.media_type} files")
         elif media.url:
@@ -174,7 +192,7 @@ class Reading:
             marks=self.marks,
             model=model,
             stream=bool(stream),
-            tokens=max(1, self._size // _BYTES_PER_TOKEN),
+            tokens=self._estimate.tokens,
             max_output=conversation.max_output,
             message_count=messages,
             tool_count=tools,

@@ -18,8 +18,9 @@ ABSENT: Final = Raw(b"null")
 
 encode: Final = json.Encoder().encode
 FIELDS: Final = json.Decoder(dict[str, Raw])
-OBJECT: Final = json.Decoder(Json)
-OBJECTS: Final = json.Decoder(list[Json])
+# A number keeps its digits, so that what is decoded for a repair is encoded as it came.
+OBJECT: Final = json.Decoder(Json, float_hook=Raw)
+OBJECTS: Final = json.Decoder(list[Json], float_hook=Raw)
 STRINGS: Final = json.Decoder(list[str])
 
 # An escaped backslash and a whole pair are matched only so that they are stepped over.

@@ -16,8 +16,11 @@ def thinking_from(effort: str | None) -> bool | None:
 def nearest_effort(effort: str, accepted: tuple[str, ...]) -> str:
     if effort in accepted:
         return effort
-    wanted = EFFORTS.index(effort if effort in EFFORTS else "medium")
-    return min(accepted, key=lambda other: abs(EFFORTS.index(other) - wanted))
+    return min(accepted, key=lambda other: abs(_rank(other) - _rank(effort)))
+
+
+def _rank(effort: str) -> int:
+    return EFFORTS.index(effort if effort in EFFORTS else "medium")
 
 
 def effort_for(conversation: Conversation, target: Target) -> str | None:

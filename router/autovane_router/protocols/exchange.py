@@ -26,6 +26,8 @@ def open_exchange(
         # Some of Azure's models are reached in another format than the rest.
         if target.kind not in special.kinds or (native and request.wire != target.wire):
             raise ProviderError("unsupported", f"This model does not support {special.name}.")
+    if "hosted" in request.marks and not target.hosted_tools:
+        raise ProviderError("unsupported", "This model's server has no hosted tools.")
     client = _BY_WIRE[request.wire]
     try:
         if request.wire == target.wire and (native or not _lacks_part(request, target)):

@@ -19,8 +19,6 @@ from autovane_router.protocols.target import Target
 from autovane_router.protocols.tools import safe_name
 from autovane_router.protocols.writer import STRING, Relay
 
-# These hold local paths, so each goes only to the vendor whose client sends it.
-_PRIVATE_FIELDS: Final = {"client_metadata": "openai", "safeguards": "anthropic"}
 _NAME: Final = re.compile(rb'"name"\s*:\s*("' + STRING + rb'")')
 _WORTH_SCANNING: Final = 1024  # a shorter read holds too few events to have a run of them
 
@@ -45,15 +43,9 @@ class PassThrough(Exchange):
 
         fields = client.forward(request, self._entries, target)
         fields["model"] = target.model
-        for name, kind in _PRIVATE_FIELDS.items():
-            if kind != target.kind:
-                fields.pop(name, None)
         if target.plain_schemas and "tools" in fields and _has_odd_schema(request):
             fields["tools"] = codec.OBJECTS.decode(fields["tools"])
             _mend_schemas(fields["tools"])
-        if not target.sampling:
-            for name in ("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty"):
-                fields.pop(name, None)
         renamed = _unfit_names(request, target)
         self._real_names = {short: name for name, short in renamed.items()}
         self.body = _rename(codec.encode(fields), renamed)

@@ -15,7 +15,7 @@ NO_ARGUMENTS: Final = Raw(b'{"type":"object","properties":{}}')
 _MOST_CACHED_BYTES: Final = 16_384
 _BY_NAME: Final = ("properties", "$defs", "definitions")
 _COMBINATORS: Final[tuple[str, ...]] = ("anyOf", "allOf", "oneOf")
-_NESTED: Final = ("items", "prefixItems", *_COMBINATORS)
+_NESTED: Final = ("items", "prefixItems", "additionalProperties", *_COMBINATORS)
 # Anthropic's structured output refuses these; its own SDKs move them into the description too.
 _BOUNDS: Final[tuple[str, ...]] = (
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
@@ -74,12 +74,29 @@ def _flattened(root: Json) -> Json:
     Their properties are merged, and the rule itself stays readable in the description.
     """
     rule = {key: root.pop(key) for key in _COMBINATORS if key in root}
-    properties: Json = {}
-    for branch in [*(b for bs in rule.values() if isinstance(bs, list) for b in bs), root]:
-        if isinstance(branch, dict) and isinstance(branch.get("properties"), dict):
-            properties |= branch["properties"]
+    branches = [_resolved(b, root) for bs in rule.values() if isinstance(bs, list) for b in bs]
+    forms: dict[str, dict[bytes, Any]] = {}  # of each property, which branches may differ on
+    for branch in {id(branch): branch for branch in branches}.values():
+        for name, inner in _properties(branch).items():
+            forms.setdefault(name, {})[codec.encode(inner)] = inner
+    properties = {
+        name: {"anyOf": [*found.values()]} if len(found) > 1 else next(iter(found.values()))
+        for name, found in forms.items()
+    }
     _describe(root, rule)
-    return root | {"type": "object", "properties": properties}
+    return root | {"type": "object", "properties": properties | _properties(root)}
+
+
+def _resolved(node: Any, root: Json) -> Any:
+    if not isinstance(node, dict) or "$ref" not in node:
+        return node
+    table, _, name = str(node["$ref"]).removeprefix("#/").partition("/")
+    return root[table].get(name, node) if isinstance(root.get(table), dict) else node
+
+
+def _properties(node: Any) -> Json:
+    found = node.get("properties") if isinstance(node, dict) else None
+    return found if isinstance(found, dict) else {}
 
 
 def _describe(node: Json, rule: Json) -> None:
@@ -97,10 +114,17 @@ def is_strict(schema: Raw) -> bool:
     return True
 
 
-def closed(schema: Raw) -> Json:
-    """The schema in the subset that Anthropic's structured output takes."""
+def closed(schema: Raw) -> Json | None:
+    """The schema in the subset that Anthropic's structured output takes.
+
+    None if it holds a map with free keys, which could only be empty once it was closed.
+    """
     root = codec.OBJECT.decode(schema)
     for node in _objects(root):
+        others = node.get("additionalProperties", True)
+        free = others is not False and (others not in (True, {}) or not _properties(node))
+        if free or "patternProperties" in node:
+            return None
         node["additionalProperties"] = False
     for node in _nodes(root):
         if bounds := {key: node.pop(key) for key in _BOUNDS if key in node}:

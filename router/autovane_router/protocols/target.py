@@ -48,9 +48,11 @@ class Target(Struct, frozen=True, kw_only=True):
     sampling: bool = True
     top_p_with_temperature: bool = True
     max_stops: int = 4
+    blank_stops: bool = True  # takes a stop sequence of white space alone
     forced_choice: bool = True
     named_choice: bool = True
     custom_tools: bool = False
+    hosted_tools: bool = True  # False: it would ignore them, and answer as if it had searched
     json_schema: bool = True
     json_object: bool = True
     json_with_tools: bool = True
@@ -58,6 +60,10 @@ class Target(Struct, frozen=True, kw_only=True):
     # A Chat host that refuses whatever it does not know takes only these; None: it is lenient.
     body_fields: frozenset[str] | None = None
     message_fields: frozenset[str] | None = None
+
+    def takes_stops(self, stops: tuple[str, ...]) -> bool:
+        blank = not self.blank_stops and any(stop.isspace() for stop in stops)
+        return len(stops) <= self.max_stops and not blank
 
     def limit(self, asked: int | None) -> int | None:
         return min(asked, self.max_output) if asked and self.max_output else asked

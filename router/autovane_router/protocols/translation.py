@@ -28,12 +28,13 @@ class Translation(Exchange):
         stops = conversation.stops
         self._request = request
         self._target = target
-        self._reply = StoppingReply(stops) if len(stops) > target.max_stops else Reply()
+        self._reply = Reply() if target.takes_stops(stops) else StoppingReply(stops)
         self._reader = provider.reader(self._reply, target.issuer)
         self._speaker = client.writer(request, target, self._reply)
         self._framer = Framer(provider.separator)
         self._toolbox = Toolbox(conversation.tools, target)
-        self._entries = repair(conversation, target, keep_unsealed=target.needs_reasoning)
+        keep_unsealed = target.needs_reasoning or request.wire == target.wire
+        self._entries = repair(conversation, target, keep_unsealed=keep_unsealed)
         self.body = codec.encode(provider.write(request, self._entries, target, self._toolbox))
         self.headers = {}
 

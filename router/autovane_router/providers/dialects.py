@@ -9,6 +9,7 @@ from autovane_router.config.settings import Kind, Model, Provider
 from autovane_router.protocols.target import USUAL_EFFORTS, Target
 
 Quirks = dict[str, Any]  # fields of Target
+Family = tuple[tuple[str, Quirks], ...]  # by how a model's name starts
 
 _ANTHROPIC_ID: Final = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -33,17 +34,19 @@ _PLAIN_BODY: Final = frozenset(
 )
 _GROQ_BODY: Final = frozenset(
     {"max_completion_tokens", "stream_options", "seed", "user", "functions", "function_call"}
-    | {"reasoning_format", "include_reasoning", "search_settings", "documents"}
+    | {"reasoning_format", "include_reasoning", "search_settings", "documents", "citation_options"}
+    | {"compound_custom", "disable_tool_validation", "include_domains", "exclude_domains"}
 )
 _MISTRAL_BODY: Final = frozenset(
     {"top_k", "min_tokens", "random_seed", "repetition_penalty", "prediction", "prompt_mode"}
-    | {"guardrails", "prompt_cache_key", "safe_prompt"}
+    | {"guardrails", "prompt_cache_key", "safe_prompt", "watermarking"}
+    | {"prompt_logprobs", "top_prompt_logprobs"}
 )
 
 _KINDS: Final[dict[Kind, Quirks]] = {
     "openai-compatible": {"wire": "chat"},
     "azure": {"wire": "chat", **_OPENAI_CHAT},
-    # openrouter.ai/docs, "Reasoning tokens": one `reasoning` object for every vendor.
+    # OpenRouter's Python SDK, components/chatrequest.py: one `reasoning` object for every vendor.
     "openrouter": {
         "wire": "chat",
         "developer_role": True,
@@ -51,25 +54,26 @@ _KINDS: Final[dict[Kind, Quirks]] = {
         "thinking_switch": "reasoning",
         "plain_schemas": True,
     },
-    # openai-python, types/responses: there is no `stop`, and a call id has at most 64 characters.
+    # openai-python, types/responses: there is no `stop`. The id's length is from a refusal.
     "openai": {
         "wire": "responses",
         "call_id": re.compile(r".{1,64}"),
         "max_stops": 0,
         "plain_schemas": True,
     },
-    # anthropic-sdk-python, types/message_param.py; the patterns are from the API's own refusals.
+    # The patterns, and "each stop sequence must contain non-whitespace", are from its refusals.
     "anthropic": {
         "wire": "messages",
         "call_id": re.compile(r"[A-Za-z0-9_-]+"),
         "tool_name": re.compile(r"[A-Za-z0-9_-]{1,128}"),
         "late_system": True,
         "max_stops": 64,
+        "blank_stops": False,
     },
-    # python-genai, types.py: FunctionDeclaration.name and GenerationConfig.stop_sequences.
+    # python-genai, types.py: FunctionDeclaration.name. Five stops is the API's own description.
     "gemini": {
         "wire": "gemini",
-        "tool_name": re.compile(r"[A-Za-z_][A-Za-z0-9_.:-]{0,63}"),
+        "tool_name": re.compile(r"[A-Za-z_][A-Za-z0-9_.:-]{0,127}"),
         "max_stops": 5,
     },
     "ollama": {"wire": "ollama", "max_stops": 64},
@@ -78,24 +82,26 @@ _KINDS: Final[dict[Kind, Quirks]] = {
 # Servers of the kind openai-compatible, by preset.
 _PRESETS: Final[dict[str, Quirks]] = {
     "openai": _OPENAI_CHAT,
-    # api-docs.deepseek.com, "Thinking Mode" and "JSON Output".
+    # api-docs.deepseek.com/guides/thinking_mode, and pydantic-ai's providers/deepseek.py.
     "deepseek": {
         "needs_reasoning": True,
         "thinking_switch": "thinking",
         "limit_field": "max_tokens",
         "json_schema": False,
         "max_stops": 16,
+        "hosted_tools": False,
     },
-    # console.groq.com/docs/openai; it also refuses message properties that it does not know.
+    # It refuses message properties that it does not know: github.com/janhq/jan/issues/8136.
     "groq": {
         "efforts": USUAL_EFFORTS,
         "cache_markers": False,
         "reasoning_field": None,
-        "message_fields": _PLAIN_MESSAGE,
+        "message_fields": _PLAIN_MESSAGE | {"function_call"},
         "body_fields": _PLAIN_BODY | _GROQ_BODY,
     },
-    # mistral-common, protocol/instruct/validator.py: ids and the order of roles. The API answers
-    # 422 to a field that it does not know, and sends usage without being asked.
+    # mistral-common, protocol/instruct/validator.py: ids, and where a system message may stand.
+    # It now allows a user message after a result, which the API has refused:
+    # github.com/zed-industries/zed/issues/37021. The request has no `stream_options`.
     "mistral": {
         "call_id": re.compile(r"[A-Za-z0-9]{9}"),
         "user_after_result": False,
@@ -116,8 +122,20 @@ _PRESETS: Final[dict[str, Quirks]] = {
         "json_object": False,
         "limit_field": "max_tokens",
     },
-    # ai.google.dev/gemini-api/docs/thought-signatures, on the OpenAI-compatible endpoint.
+    # The OpenAI-compatible endpoint wants signatures too: discuss.ai.google.dev, topic 109823.
     "gemini": {"signs_calls": True, "reasoning_field": None},
+}
+# The efforts that each host's models take: groq-python's `reasoning_effort`, and pydantic-ai's
+# providers/mistral.py.
+_PRESET_MODELS: Final[dict[str, Family]] = {
+    "groq": (
+        (r"qwen3", {"efforts": ("default", "none")}),
+        (r"qwen3\.[89]", {"efforts": ("none", *USUAL_EFFORTS)}),
+    ),
+    "mistral": (
+        (r"mistral-(small|medium)|magistral", {"efforts": ("high", "none")}),
+        (r"mistral-large", {"efforts": USUAL_EFFORTS}),
+    ),
 }
 _HOSTS: Final = {
     "api.openai.com": "openai",
@@ -133,7 +151,7 @@ _PORTS: Final = {"localhost:1234": "lmstudio", "localhost:8080": "llama.cpp"}
 # The model families below follow pydantic-ai's profiles (openai.py, anthropic.py, google.py),
 # which are checked against the live APIs. In each table every matching row applies, in order.
 _REASONER: Final[Quirks] = {"thinks": True, "takes_effort": True, "sampling": False, "max_stops": 0}
-_OPENAI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
+_OPENAI_MODELS: Final[Family] = (
     (r"(chat)?gpt-[34]", {"thinks": False, "takes_effort": False, "efforts": ()}),
     (r"o\d|gpt-[5-9]", {**_REASONER, "efforts": USUAL_EFFORTS}),
     (r"o\d|gpt-[5-9]", {"limit_field": "max_completion_tokens"}),
@@ -152,7 +170,7 @@ _OPENAI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
 _NEEDS_RESPONSES: Final = re.compile(r"gpt-(5\.[4-9]|[6-9])")
 _FROM_4_6: Final = r"claude-[a-z]+-(4-[6-9]\b|[5-9])"
 _FROM_4_7: Final = r"claude-[a-z]+-(4-[7-9]\b|[5-9])"
-_CLAUDE_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
+_CLAUDE_MODELS: Final[Family] = (
     (
         r"claude-(3|[a-z]+-\d)",
         {"thinks": True, "thinking_modes": ("budget",), "late_system": False},
@@ -173,7 +191,7 @@ _CLAUDE_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
     (r"claude-(fable|mythos|opus-5-[5-9]\b|sonnet-5-[6-9]\b)", {"always_thinks": True}),
     (r"claude-((fable|mythos)-5-[1-9]|(opus|sonnet)-5-[5-9])\b", {"forced_choice": False}),
 )
-_GEMINI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
+_GEMINI_MODELS: Final[Family] = (
     (r"gemini-(1|2\.0)", {"thinks": False, "takes_effort": False}),
     (r"gemini-2\.5", {"thinks": True, "takes_effort": False}),
     (r"gemini-[12]", {"json_with_tools": False}),
@@ -182,10 +200,10 @@ _GEMINI_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
     (r"gemini-3-pro", {"efforts": ("high", "low")}),
 )
 # pydantic-ai, models/openrouter.py: Claude needs cache markers there. OpenRouter maps the rest.
-_OPENROUTER_MODELS: Final[tuple[tuple[str, Quirks], ...]] = (
+_OPENROUTER_MODELS: Final[Family] = (
     (r"claude-", {"cache_markers": True, "call_id": _ANTHROPIC_ID}),
 )
-_FAMILIES: Final[dict[Kind, tuple[tuple[str, Quirks], ...]]] = {
+_FAMILIES: Final[dict[Kind, Family]] = {
     "openai-compatible": _OPENAI_MODELS,
     "azure": _OPENAI_MODELS,
     "openai": _OPENAI_MODELS,
@@ -199,12 +217,17 @@ _FAMILIES: Final[dict[Kind, tuple[tuple[str, Quirks], ...]]] = {
 def target_for(provider: Provider, model: Model) -> Target:
     quirks: Quirks = {"thinks": model.thinking, "takes_effort": model.effort}
     quirks |= _KINDS[provider.kind]
+    family = _FAMILIES[provider.kind]
+    if provider.local:
+        quirks["hosted_tools"] = False
     if provider.kind == "openai-compatible":
-        quirks |= _PRESETS.get(provider.preset or "") or _PRESETS.get(_known_host(provider), {})
+        host = provider.preset if provider.preset in _PRESETS else _known_host(provider)
+        quirks |= _PRESETS.get(host, {})
+        family += _PRESET_MODELS.get(host, ())
     elif provider.kind in ("openai", "azure") and (model.thinking or model.effort):
         quirks["sampling"] = False  # a deployment's name need not say which reasoning model it is
     name = (model.catalog_id or model.id).lower().rpartition("/")[2]
-    for pattern, more in _FAMILIES[provider.kind]:
+    for pattern, more in family:
         if re.match(pattern, name):
             quirks |= more
     if _NEEDS_RESPONSES.match(name):

@@ -16,6 +16,7 @@ from autovane_router.protocols.target import Target
 
 _LIMIT_FIELDS: Final = ("max_completion_tokens", "max_tokens")
 _REASONING_FIELDS: Final = ("reasoning_content", "reasoning", "reasoning_details")
+_CALL_FIELDS: Final = frozenset({"id", "type", "function"})
 
 
 def needs_rewriting(request: ClientRequest, target: Target) -> bool:
@@ -37,7 +38,7 @@ def needs_rewriting(request: ClientRequest, target: Target) -> bool:
 
 def forward(request: ClientRequest, entries: list[Entry], target: Target) -> Json:
     conversation, marks = request.conversation, request.marks
-    body: Json = dict(request.fields)
+    body = request.fields_for(target)
     if (
         entries is not conversation.entries
         or (target.needs_reasoning and (conversation.tools or "calls" in marks))
@@ -79,4 +80,12 @@ def _message(entry: Entry, sent: list[Json], target: Target, offers_tools: bool)
         message["role"] = "system"
     if target.message_fields is None:
         return message
-    return {name: message[name] for name in message if name in target.message_fields}
+    if calls := message.get("tool_calls"):
+        message["tool_calls"] = [_only(_CALL_FIELDS, call) for call in calls]
+    if message.get("function_call") is None:
+        message.pop("function_call", None)
+    return _only(target.message_fields, message)
+
+
+def _only(names: frozenset[str], fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if name in names}

@@ -14,9 +14,11 @@ from autovane_router.protocols.reply import Block, Reader, Reply, Stop
 _STOPS: Final[dict[str, Stop]] = {
     "length": "length",
     "model_length": "length",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
     "content_filter": "refusal",
 }
-_FAILURES: Final = ("error", "insufficient_system_resource", "network_error")
+_FAILURES: Final = ("error", "abort", "insufficient_system_resource", "network_error")
 
 
 class _Function(Struct, gc=False):
@@ -74,6 +76,8 @@ class Chunk(Struct, gc=False):
     usage: Counts | None = None
     x_groq: _Groq | None = None
     error: Any = None
+    message: Any = None  # with `code`, an error that some servers do not wrap
+    code: Any = None
 
 
 _CHUNK: Final = json.Decoder(Chunk, strict=False)
@@ -88,6 +92,7 @@ class ChatReader(Reader):
         self.listed: tuple[str, str] | None = None  # thinking and text that came as a list
         self._calls: dict[tuple[int | None, str | None], tuple[int, Block]] = {}
         self._call_count = 0
+        self._further: dict[int, bool] = {}  # whether each choice after the first has ended
         self._details: list[Json] = []
 
     def event(self, data: bytes) -> None:
@@ -109,7 +114,7 @@ class ChatReader(Reader):
         self._finish()
 
     def end(self) -> None:
-        if self.reason is None:
+        if self.reason is None or not all(self._further.values()):
             super().end()
         self._finish()  # some servers never send [DONE]
 
@@ -120,11 +125,15 @@ class ChatReader(Reader):
             read_usage(reply, chunk.usage)
         if chunk.error:
             raise fault_in_reply(chunk.error)
+        if chunk.message and not chunk.choices:
+            raise fault_in_reply({"message": chunk.message, "code": chunk.code})
         if groq := chunk.x_groq:
             self._read(Chunk(usage=groq.usage, error=groq.error), whole=whole)
             self.chunk = chunk
         for choice in chunk.choices or ():
             if choice.index:
+                ended = self._further.get(choice.index, False)
+                self._further[choice.index] = ended or bool(choice.finish_reason)
                 continue  # further choices only ever pass through
             delta = choice.message if whole else choice.delta
             if delta is not None:

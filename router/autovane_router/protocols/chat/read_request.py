@@ -36,7 +36,7 @@ def parse(data: bytes) -> ClientRequest:
     if body.n is not None and body.n > 1:
         reading.special("more than one choice (n)")
     if body.web_search_options is not None:
-        reading.special("the hosted tool web_search")
+        reading.hosted_tool("web_search")
     effort = body.reasoning_effort or (body.reasoning.effort if body.reasoning else None)
     stops = [body.stop] if isinstance(body.stop, str) else body.stop
     conversation = Conversation(
@@ -94,6 +94,7 @@ def _assistant(message: shapes.Message, parts: list[Part], at: int, reading: Rea
         parts.insert(0, Thinking(thought))
     if thought or message.reasoning_content == "" or message.reasoning_details is not ABSENT:
         reading.marks.add("reasoning")
+        reading.uncounted(message.reasoning_details)
     if message.function_call or message.audio:
         reading.special_fields(message, ("function_call", "audio"))
     if not message.tool_calls:
@@ -135,6 +136,7 @@ def _content(parts: list[shapes.Part], at: int, reading: Reading) -> list[Conten
             reading.stored_file(image=False)
         else:
             reading.special(f"{part.type} content")
+            reading.uncounted(part.video_url if part.type == "video_url" else part.input_audio)
     return content
 
 
@@ -152,7 +154,7 @@ def _tools(declared: list[shapes.Tool], reading: Reading) -> list[Tool]:
         elif tool.type in ("function", "custom"):
             raise invalid(f"tools[{index}].{tool.type}", "is required")
         else:
-            reading.special(f"the hosted tool {tool.type}")
+            reading.hosted_tool(tool.type)
     return tools
 
 

@@ -62,7 +62,9 @@ class ChatRelay(ChatSpeaker, Relay):
         if self.reader.reason is not None:
             return DONE
         last = codec.decode(codec.OBJECT, self._last)
-        choice = {"index": 0, "delta": {}, "finish_reason": REASONS[self.reply.stop]}
+        missing = self._missing_arguments()
+        delta = {"tool_calls": missing} if missing else {}
+        choice = {"index": 0, "delta": delta, "finish_reason": REASONS[self.reply.stop]}
         return data_event(last | {"choices": [choice]}) + DONE
 
     def _mended(self, data: bytes, field: str) -> Json | None:

@@ -20,6 +20,8 @@ class Part(Struct):
     refusal: str | None = None
     image_url: Source | str | None = None
     file: Source | None = None
+    input_audio: Raw = ABSENT
+    video_url: Raw = ABSENT
     cache_control: Json | None = None
 
 

@@ -16,9 +16,11 @@ class Details(Struct, gc=False):
 class Counts(Struct, gc=False):
     prompt_tokens: Count = None
     completion_tokens: Count = None
+    total_tokens: Count = None
     prompt_tokens_details: Details | None = None
     completion_tokens_details: Details | None = None
     prompt_cache_hit_tokens: Count = None  # DeepSeek
+    cached_tokens: Count = None  # beside the other counts, at some hosts
 
 
 def record(
@@ -33,9 +35,13 @@ def record(
 
 
 def read_usage(reply: Reply, counts: Counts) -> None:
-    cache = counts.prompt_tokens_details or Details(counts.prompt_cache_hit_tokens)
-    use = counts.completion_tokens_details
-    record(reply, counts.prompt_tokens, counts.completion_tokens, cache, use)
+    prompt, output = counts.prompt_tokens, counts.completion_tokens
+    if prompt and counts.total_tokens:
+        # Some hosts bill for thinking, but count it only in the total.
+        output = max(output or 0, counts.total_tokens - prompt)
+    cached = counts.prompt_cache_hit_tokens or counts.cached_tokens
+    cache = counts.prompt_tokens_details or Details(cached)
+    record(reply, prompt, output, cache, counts.completion_tokens_details)
 
 
 def write_usage(reply: Reply, prompt: str = "prompt", output: str = "completion") -> Json | None:

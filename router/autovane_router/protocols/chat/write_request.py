@@ -36,6 +36,11 @@ _FEATURES: Final = (
     "plugins",
     "web_search_options",
 )
+# What a translation writes itself. A Chat client's other fields go along as they came.
+_WRITTEN: Final = frozenset(
+    {"model", "messages", "stream", "stream_options", "max_tokens", "max_completion_tokens", "stop"}
+    | {"tools", "tool_choice", "parallel_tool_calls", "response_format", "reasoning_effort"}
+)
 _NO_REASONING: Final = "(no reasoning recorded)"
 
 
@@ -59,14 +64,22 @@ def write(request: ClientRequest, entries: list[Entry], target: Target, toolbox:
     if 0 < len(conversation.stops) <= target.max_stops:
         body["stop"] = conversation.stops
     _ask_for_thinking(body, conversation, target)
+    if request.wire == "chat":
+        body |= {name: v for name, v in request.fields_for(target).items() if name not in _WRITTEN}
     fit_to_host(body, request, target)
     return body
 
 
 def fit_to_host(body: Json, request: ClientRequest, target: Target) -> None:
     """The last touches, for a request that was translated and for one that passes through."""
-    if request.conversation.tools and not target.effort_with_tools:
+    conversation = request.conversation
+    if conversation.tools and not target.effort_with_tools:
         body["reasoning_effort"] = "none"
+    # DeepSeek refuses a forced call while it thinks.
+    off = conversation.thinking is False or conversation.forces_call
+    if off and target.thinking_switch == "thinking" and "thinking" not in body:
+        body["thinking"] = {"type": "disabled"}
+        body.pop("reasoning_effort", None)
     if target.body_fields is not None:
         for name in body.keys() - target.body_fields:
             if name in _FEATURES and "native" in request.marks:
@@ -100,18 +113,12 @@ def _ask_for_json(body: Json, system: list[Text], output: Output, target: Target
 
 def _ask_for_thinking(body: Json, conversation: Conversation, target: Target) -> None:
     effort = effort_for(conversation, target)
-    if target.thinking_switch == "thinking":
-        # DeepSeek refuses a forced call while it thinks.
-        if conversation.thinking is False or conversation.forces_call:
-            body["thinking"] = {"type": "disabled"}
-            return
-    elif target.thinking_switch == "reasoning":
+    if target.thinking_switch == "reasoning":
         if effort and conversation.thinking is not False:
             body["reasoning"] = {"effort": effort}
         elif target.thinks and conversation.thinking:
             body["reasoning"] = {"enabled": True}
-        return
-    if effort:
+    elif effort:
         body["reasoning_effort"] = effort
 
 

@@ -5,7 +5,9 @@ from autovane_router.protocols.client import ClientRequest
 from autovane_router.protocols.codec import Json
 from autovane_router.protocols.conversation import NEW, Entry, Message, Result, Thinking
 from autovane_router.protocols.effort import nearest_effort
+from autovane_router.protocols.errors import ProviderError
 from autovane_router.protocols.history import NO_CONTENT, reminder
+from autovane_router.protocols.messages.read_request import is_blank
 from autovane_router.protocols.messages.thinking import check_choice, output_limit, thinking_field
 from autovane_router.protocols.messages.write_request import write_blocks, write_result
 from autovane_router.protocols.target import Target, ThinkingMode
@@ -14,7 +16,7 @@ from autovane_router.protocols.target import Target, ThinkingMode
 def forward(request: ClientRequest, entries: list[Entry], target: Target) -> Json:
     conversation, marks = request.conversation, request.marks
     check_choice(conversation, target)
-    body: Json = dict(request.fields)
+    body = request.fields_for(target)
     if (
         entries is not conversation.entries
         or "untidy" in marks
@@ -88,7 +90,7 @@ def _messages(entries: list[Entry], sent: list[Json], target: Target) -> list[Js
             results_from = entry.at
             continue
         if entry.at != NEW:
-            message = _message(entry, sent[entry.at], target)
+            message = _message(entry, sent[entry.at], target, last=entry is entries[-1])
             if results_from == entry.at:
                 messages[-1]["content"] += _blocks(entry, sent[entry.at]["content"])
             else:
@@ -99,15 +101,21 @@ def _messages(entries: list[Entry], sent: list[Json], target: Target) -> list[Js
     return messages
 
 
-def _message(entry: Message, sent: Json, target: Target) -> Json:
+def _message(entry: Message, sent: Json, target: Target, *, last: bool) -> Json:
     content = sent.get("content")
     if entry.role == "system" and not target.late_system:
+        if isinstance(content, list) and len(content) > len(entry.parts):
+            raise ProviderError("unsupported", "This model does not support such a system message.")
         blocks = write_blocks(entry.parts) or [{"type": "text", "text": NO_CONTENT}]
         for block in blocks:
             if "text" in block:
                 block["text"] = reminder(block["text"])
         return {"role": "user", "content": blocks}
-    if not isinstance(content, list) or not content:
+    if is_blank(content):
+        # As a reply that was refused, or cut while it thought, comes back on every later turn.
+        allowed = entry.role == "system" or (last and entry.role == "assistant")
+        return sent if allowed else sent | {"content": NO_CONTENT}
+    if not isinstance(content, list):
         return sent
     return sent | {"content": _blocks(entry, content) or [{"type": "text", "text": NO_CONTENT}]}
 

@@ -82,10 +82,10 @@ class MessagesReader(Reader):
         message = codec.decode(_EVENT, body)
         if message.content is None:
             raise stray_fault(body)
-        self._note(message.usage, message)
         for index, block in enumerate(message.content):
             self._start(block, index)
             self._stop(index)
+        self._note(message.usage, message)
         self._finish()
 
     def _start(self, block: _Content, index: int) -> None:

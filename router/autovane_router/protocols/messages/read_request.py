@@ -72,10 +72,16 @@ def parse(data: bytes) -> ClientRequest:
     return reading.request(conversation, body.model, body.stream, len(body.messages), tool_count)
 
 
+def is_blank(content: object) -> bool:
+    return not content or (isinstance(content, str) and content.isspace())
+
+
 def _system(system: str | list[shapes.Block], reading: Reading) -> Message:
     parts = _content(system, "system", reading)
     if len(parts) > 1 and type(parts[0]) is Text and parts[0].text.startswith(BILLING_LINE):
         del parts[0]
+    if any(part.cache for part in parts):
+        reading.marks.add("cache")
     return Message("system", [*parts], NEW)
 
 
@@ -85,6 +91,8 @@ def _add_message(entries: list[Entry], message: shapes.Message, at: int, reading
         reading.marks.add("system")
     elif content is None:
         raise invalid(f"messages[{at}].content", "is required")
+    elif is_blank(content):
+        reading.marks.add("untidy")
     if not isinstance(content, list):
         entries.append(Message(role, [Text(content or "")], at))
         return
@@ -206,7 +214,7 @@ def _tools(declared: list[shapes.Tool], reading: Reading) -> list[Tool]:
     tools = []
     for index, tool in enumerate(declared):
         if tool.type not in (None, "custom"):
-            reading.special(f"the hosted tool {tool.name or tool.type}")
+            reading.hosted_tool(tool.name or tool.type)
         elif tool.name is None:
             raise invalid(f"tools[{index}].name", "is required")
         else:

@@ -25,8 +25,8 @@ def write(request: ClientRequest, entries: list[Entry], target: Target, toolbox:
     body: Json = {"model": target.model, "max_tokens": limit, "stream": request.stream}
     config: Json = {}
     if output := conversation.output:
-        if output.schema is not None and target.json_schema:
-            config["format"] = {"type": "json_schema", "schema": schemas.closed(output.schema)}
+        if output.schema and target.json_schema and (schema := schemas.closed(output.schema)):
+            config["format"] = {"type": "json_schema", "schema": schema}
         else:
             system.append(Text(schemas.instruction(output)))
     if effort := effort_for(conversation, target):

@@ -12,7 +12,7 @@ from autovane_router.protocols.target import Target
 
 def forward(request: ClientRequest, entries: list[Entry], target: Target) -> Json:
     conversation = request.conversation
-    body: Json = dict(request.fields)
+    body = request.fields_for(target)
     if entries is not conversation.entries or "our ids" in request.marks:
         body["input"] = _items(entries, codec.OBJECTS.decode(body["input"]))
     if limit := target.limit(conversation.max_output):

@@ -96,7 +96,10 @@ class ResponsesReader(Reader):
         elif kind == "response.reasoning_summary_part.added" and event.summary_index:
             self.reply.thinking("\n\n")
         elif kind in _ENDINGS:
-            self._finish(event.response or _Response(), kind.removeprefix("response."))
+            response = event.response or _Response()
+            # Some gateways end every stream as completed, and leave the truth to the status.
+            status = response.status if kind == _ENDINGS[0] else kind.removeprefix("response.")
+            self._finish(response, status)
         elif kind == "error" or event.error:
             raise fault_in_reply(event.error or codec.decode(codec.OBJECT, data))
         elif event.response is not None:

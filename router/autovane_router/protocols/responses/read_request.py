@@ -108,6 +108,9 @@ class _Walk:
             self._append(Message("system", [], at))
         else:
             self._reading.special(f"{kind} items")
+            self._reading.uncounted(item.encrypted_content or item.result)
+            if isinstance(item.output, dict) and (screenshot := item.output.get("image_url")):
+                self._reading.image_at(str(screenshot))
             if kind == "item_reference":
                 self._reading.marks.add("reference")
             if kind.endswith("_call"):
@@ -131,7 +134,7 @@ class _Walk:
                 description = f"{description}\n\nAbout {namespace}: {within.description}".lstrip()
             if tool.type not in ("function", "custom", "namespace"):
                 self.hosted += 1
-                self._reading.special(f"the hosted tool {tool.type}")
+                self._reading.hosted_tool(tool.type)
             elif not tool.name:
                 raise invalid(f"{here}.name", "is required")
             elif tool.type == "custom":

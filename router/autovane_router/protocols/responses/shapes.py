@@ -43,6 +43,7 @@ class Item(Struct):
     arguments: Any = None
     input: Any = None
     output: str | list[Part] | Json | None = None
+    result: Raw = ABSENT
     summary: list[Part] | None = None
     encrypted_content: str | None = None
     tools: list[Tool] | None = None

@@ -102,7 +102,7 @@ class ResponsesWriter(ResponsesSpeaker, Writer):
         elif text:
             out = self.emit("reasoning_summary_text.done", {**place, "text": text})
             out += self.emit("reasoning_summary_part.done", {**place, "part": _summary(text)})
-        item = _item(block, place["item_id"], text)
+        item = self._finished(block, place["item_id"], text)
         self._output.append(item)
         done = {"output_index": place["output_index"], "item": item}
         return out + self.emit("output_item.done", done)
@@ -112,7 +112,12 @@ class ResponsesWriter(ResponsesSpeaker, Writer):
         return self.emit(response["status"], {"response": response})
 
     def whole(self, blocks: list[Block]) -> bytes:
-        return encode(self._final([_item(b, _new_id(b), _final_text(b)) for b in blocks]))
+        return encode(self._final([self._finished(b, _new_id(b), _final_text(b)) for b in blocks]))
+
+    def _finished(self, block: Block, identifier: str, text: str) -> Json:
+        item, reply = _item(block, identifier, text), self.reply
+        cut = reply.stop == "length" and block is reply.blocks[-1] and not block.complete
+        return item | {"status": "incomplete"} if cut and "status" in item else item
 
     def _final(self, output: list[Json]) -> Json:
         usage = write_usage(self.reply, "input", "output")
