@@ -47,8 +47,8 @@ def lines(name: str | Path) -> list[str]:
 def labelled(path: Path) -> list[Example]:
     examples = []
     for line in lines(path):
-        rank, _, text = line.partition(" ")
-        if rank not in ("0", "1", "2", "3") or not text:
+        rank, text = line[0], line[1:].strip()
+        if rank not in ("0", "1", "2", "3") or not line[1:2].isspace():
             raise ValueError(f"{path}: start {line[:40]!r} with a tier from 0 to 3 and a space")
         # A language's file spans many topics, and the language itself is meant to be learned.
         topic = text if re.fullmatch("lang-..", path.stem) else path.stem

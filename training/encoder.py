@@ -1,6 +1,7 @@
 """Distils a sentence encoder into one fixed vector for each word."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +18,10 @@ from autovane_router.engine.words import sentences
 ENCODER: Final = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # Only its word list is used: the multilingual one has few whole English words.
 _ENGLISH: Final = "sentence-transformers/all-MiniLM-L6-v2"
+# Latin, Cyrillic, Arabic, Devanagari, Chinese, Japanese and Korean.
+_MAIN_SCRIPTS: Final = re.compile(
+    "[\x00-\u02af\u0400-\u04ff\u0620-\u064a\u0900-\u097f\u1e00-\u1eff\u3040-\ud7af]"
+)
 _MOST_PIECES: Final = 70_000
 _TOKENS_AT_ONCE: Final = 2048
 _CACHE: Final = user_cache_path("autovane-training") / "word-vectors.npz"
@@ -34,14 +39,8 @@ def common_words() -> set[str]:
         if (piece.startswith("▁") and len(words) == 1) or (unspaced and 0 < len(words) <= 2):
             found[" ".join(words)] = None
     english = Path(hf_hub_download(_ENGLISH, "vocab.txt")).read_text(encoding="utf-8").split()
-    wanted = [word for word in found if _in_a_main_script(word)][:_MOST_PIECES]
+    wanted = [word for word in found if _MAIN_SCRIPTS.match(word)][:_MOST_PIECES]
     return {*wanted, *(word for word in english if word.isascii() and word.isalpha())}
-
-
-def _in_a_main_script(word: str) -> bool:
-    """Latin, Cyrillic, Arabic, Devanagari, Chinese, Japanese or Korean."""
-    ranges = ("\x00\u02af", "\u0400\u04ff", "\u0620\u064a", "\u0900\u097f", "\u1e00\u1eff")
-    return any(low <= word[0] <= high for low, high in (*ranges, "\u3040\ud7af"))  # type: ignore
 
 
 def word_vectors(words: Sequence[str]) -> Floats:
@@ -70,7 +69,7 @@ def encode(texts: Sequence[str], name: str = ENCODER) -> Floats:
         by_length[len(ids)].append(index)
     vectors = torch.zeros(len(texts), model.config.hidden_size)
     for length, indexes in by_length.items():
-        for batch in torch.tensor(indexes).split(_TOKENS_AT_ONCE // length):
+        for batch in torch.split(torch.tensor(indexes), _TOKENS_AT_ONCE // length):
             states = model(torch.tensor([tokens[index] for index in batch])).last_hidden_state
             vectors[batch] = states.float().mean(1)
     return torch.nn.functional.normalize(vectors).numpy()

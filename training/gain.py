@@ -15,7 +15,7 @@ from training.data import Outcome
 
 _SHAPE_PENALTY: Final = 2000
 _PAIR_PENALTY: Final = 18
-_LEAST_TEXTS: Final = 3
+_LEAST_TEXTS: Final = 2
 _FAILURE_SHARE: Final = 0.5  # a weak model's failure is less noisy than a difference of two scores
 _SMALL_SOURCE: Final = 300
 

@@ -66,7 +66,7 @@ class Network(nn.Module):
             nn.Linear(DIMENSIONS, _HIDDEN), nn.GELU(), nn.Dropout(0.2), nn.Linear(_HIDDEN, _COLUMNS)
         )
         self._sources = self._sources_of(self.keys)
-        order = torch.randperm(len(examples)).split(_BATCH)
+        order = torch.split(torch.randperm(len(examples)), _BATCH)
         self._fit([self._batch([(texts[i], examples[i]) for i in part.tolist()]) for part in order])
 
     @torch.no_grad()
@@ -85,14 +85,15 @@ class Network(nn.Module):
         own, stem, vector = sources.T
         free = self.own[own] + self.stem[stem] * (stem > 0)[:, None]
         words = (vector >= 0).nonzero()[:, 0]
-        return free.index_add(0, words, self.meaning(self._lexicon.vectors[vector[words]]))
+        return torch.index_add(free, 0, words, self.meaning(self._lexicon.vectors[vector[words]]))
 
     def _batch(self, part: list[tuple[list[list[str]], Example]]) -> _Batch:
         texts, examples = zip(*part, strict=True)
         every = [words for text in texts for words in text]
         number = self._number
         numbers = [[number[key] for key in one + pairs(one) if key in number] for one in every]
-        keys, key_at = torch.tensor([n for one in numbers for n in one]).unique(return_inverse=True)
+        flat = torch.tensor([n for one in numbers for n in one])
+        keys, key_at = torch.unique(flat, return_inverse=True)
         ends = [(at == 0, at == len(text) - 1) for text in texts for at in range(len(text))]
         return _Batch(
             keys,
@@ -142,7 +143,7 @@ class Network(nn.Module):
         for _ in range(_EPOCHS):
             for batch in rng.sample(batches, len(batches)):
                 optimiser.zero_grad()
-                self._loss(batch).backward()
+                torch.autograd.backward(self._loss(batch))
                 optimiser.step()
                 schedule.step()
         self.eval()

@@ -18,12 +18,13 @@ _LEAST_SIMILARITY: Final = 0.85
 
 def assign(words: Sequence[str], vectors: Floats) -> tuple[list[Theme], NDArray[np.uint8]]:
     """The themes, and each word's number among them, from 1; 0 is none."""
-    themes, seeds = [], {}
+    themes = []
+    seeds: dict[str, int] = {}
     for line in data.lines("themes.txt"):
         kind, name, examples = line.split(" | ")
         themes.append(msgspec.convert({"name": name, "kind": kind}, Theme))
         seeds |= {" ".join(sentences(seed)[0]): len(themes) for seed in examples.split()}
-    similarity = vectors @ word_vectors(list(seeds)).T
+    similarity = np.inner(vectors, word_vectors(list(seeds)))
     numbers = np.array(list(seeds.values()), np.uint8)[similarity.argmax(1)]
     # The encoder puts most fragments of one or two letters near one another.
     fragment = [len(word) < 3 and word < "\u3000" and word not in seeds for word in words]

@@ -16,7 +16,7 @@ from autovane_router.verdict import TIERS, Tier
 
 Vector = Sequence[float]
 
-_WEIGHT: Final = 1.5  # in logits, for a prompt as near to a tier as that tier's own examples are
+_WEIGHT: Final = 0.6  # in logits, for a prompt as near to a tier as that tier's own examples are
 
 
 def examples() -> list[list[str]]:

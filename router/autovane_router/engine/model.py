@@ -45,29 +45,10 @@ class Model:
         found = sentences(text)
         if not found:
             return None
-        weights, find = self._weights, self._find
-        rows: list[list[Row]] = []
-        sums = []
-        gains: dict[str, int] = {}
-        count = unknown = missed = 0
-        for words in found:
-            own = [_NOTHING]
-            for word in words:
-                row = find(word)
-                if row is None and (missed := missed + 1) <= _MOST_STEMMED:
-                    row = next(filter(None, map(find, stems(word))), None)
-                if row is None:
-                    unknown += 1
-                else:
-                    own.append(row)
-            for pair in pairs(words):
-                if row := find(pair):
-                    own.append(row)
-                    gains[pair] = row[column.GAIN]
-            rows.append(own)
-            sums.append(list(map(sum, zip(*own, strict=True))))
-            count += len(words)
-
+        weights = self._weights
+        rows, gains, unknown = self._look_up(found)
+        sums = [list(map(sum, zip(*own, strict=True))) for own in rows]
+        count = sum(map(len, found))
         scales = [weights.unit / sqrt(len(words)) for words in found]
         attention = [one[column.ATTENTION] * scale for one, scale in zip(sums, scales, strict=True)]
         attention[0] += weights.first_sentence
@@ -79,7 +60,7 @@ class Model:
         ]
         acts = [_TASK_LOGIT, logits[column.FOLLOW_UP], logits[column.COMPLAINT]]
         exercise = sum(by_column[column.EXERCISE]) * weights.unit / sqrt(count)
-        gain = sum(gains.values()) * weights.gain_unit / sqrt(count)
+        gain = gains * weights.gain_unit / sqrt(count)
         return Reading(
             tiers=softmax(logits[column.TIER : column.FOLLOW_UP]),
             act=ACTS[acts.index(max(acts))],
@@ -88,6 +69,23 @@ class Model:
             known=1 - unknown / count,
             focus=rows[attention.index(max(attention))],
         )
+
+    def _look_up(self, found: list[list[str]]) -> tuple[list[list[Row]], int, int]:
+        """Each sentence's rows, the summed gain of the distinct pairs, and the words not known."""
+        find = self._find
+        rows = []
+        gains: dict[str, int] = {}
+        unknown = stemmed = 0
+        for words in found:
+            keys = pairs(words)
+            of_words, of_pairs = find(words), find(keys)
+            for at, row in enumerate(of_words):
+                if row is None and (stemmed := stemmed + 1) <= _MOST_STEMMED:
+                    of_words[at] = next(filter(None, find(stems(words[at]))), None)
+            unknown += of_words.count(None)
+            gains |= {key: row[column.GAIN] for key, row in zip(keys, of_pairs, strict=True) if row}
+            rows.append([_NOTHING, *filter(None, of_words + of_pairs)])
+        return rows, sum(gains.values()), unknown
 
     def themes(self, reading: Reading, rank: int) -> list[Theme]:
         """The families of words that spoke for this tier, the strongest first."""

@@ -1,30 +1,38 @@
 """Turns a reading into one score: the tier picks a band, and the gain a place within it."""
 
-from bisect import bisect_right
-from operator import mul
 from typing import Final
 
 from autovane_router.engine.model import Reading, sigmoid
 from autovane_router.verdict import THRESHOLDS
 
 _BANDS: Final = (0.0, *THRESHOLDS, 1.0)
-# The step from easy to hard is the wide one. Each cut lies below the middle of its step, because
-# a hard task on a weak model is the costlier mistake.
-_LEVELS: Final = (0.1, 0.3, 0.7, 0.9)
-_CUTS: Final = (0.1, 0.19, 0.45, 0.78, 0.9)
+# Both lean upwards, because a hard task on a weak model is the costlier mistake.
+_HARD_FROM: Final = 0.39
+_COST_OF_HARD_ON_SIMPLE: Final = 5
 _MOST_MEASURED: Final = 0.7  # the wording always keeps a say
+_HIGH_GAIN: Final = 1.2
+_TYPED_GAIN: Final = -1.1  # that of a usual typed prompt, which belongs mid-band
 
 
 def score_of(reading: Reading) -> float:
-    worded = sum(map(mul, reading.tiers, _LEVELS))
-    # A set problem's wording says little, so there the measured gain picks MEDIUM or COMPLEX.
-    measured = 0.3 + 0.3 * sigmoid(1.5 * (reading.gain - 0.7))
-    level = worded + _MOST_MEASURED * reading.exercise * (measured - worded)
-    rank = bisect_right(_CUTS[1:-1], level)
-    lean = (level - _CUTS[rank]) / (_CUTS[rank + 1] - _CUTS[rank]) - 0.5
-    # Typed prompts have a gain near -1. Centred there, they reach both ends of a band, and it is
-    # at the ends that learning moves the thresholds.
-    return within(rank, sigmoid(0.8 * (reading.gain + 1) + (3 - 2.5 * reading.exercise) * lean))
+    simple, medium, complex_, reasoning = _chances(reading)
+    hard = complex_ + reasoning
+    if hard >= _HARD_FROM:
+        rank = 2 + (reasoning > complex_)
+    else:
+        rank = int(simple <= medium + _COST_OF_HARD_ON_SIMPLE * hard)
+    # Learning moves the thresholds, so a doubtful prompt should lie near one.
+    lean = medium + 2 * complex_ + 3 * reasoning - rank
+    place = 2 * (reading.gain - _TYPED_GAIN + (1 - reading.exercise) * lean)
+    return within(rank, 0.5 + 0.5 * place / (1 + abs(place)))
+
+
+def _chances(reading: Reading) -> list[float]:
+    """A set problem's wording says little, so there the measured gain picks MEDIUM or COMPLEX."""
+    worth = 0.75 * sigmoid(1.5 * (reading.gain - _HIGH_GAIN))
+    share = _MOST_MEASURED * reading.exercise
+    both = zip(reading.tiers, (0, 1 - worth, worth, 0), strict=True)
+    return [worded + share * (measured - worded) for worded, measured in both]
 
 
 def within(rank: int, place: float) -> float:

@@ -20,7 +20,7 @@ _READS_LIKE: Final = (
     "reads like a problem that needs careful reasoning",
 )
 _LEAST_KNOWN: Final = 0.5
-_GLANCE_CHARS: Final = 50
+_GLANCE_BYTES: Final = 32  # not characters: a Chinese one is a whole word's work
 _FAILURES_PER_TIER: Final = 2  # one failed tool call is an agent's ordinary day
 
 
@@ -29,8 +29,7 @@ class Thread(Struct, frozen=True):
 
     text: str = ""
     task: Reading | None = None
-    newest: Reading | None = None  # if it is a follow-up or a complaint
-    complaints: int = 0
+    replies: Sequence[Reading] = ()  # follow-ups and complaints
 
 
 class Scorer:
@@ -45,25 +44,20 @@ class Scorer:
     def follow(self, prompts: Sequence[str]) -> Thread:
         """Walks back to the latest prompt that stands on its own."""
         read = self._model.read
-        newest = None
-        complaints = 0
+        replies: list[Reading] = []
         for text in map(clip, reversed(prompts[-MAX_PROMPTS:])):
-            # Reading six long prompts whole would be slow, and a reply shows itself at its ends.
-            glance = newest is not None and len(text) > 2 * _GLANCE_CHARS
-            reading = read(f"{text[:_GLANCE_CHARS]}\n{text[-_GLANCE_CHARS:]}" if glance else text)
-            if reading is None:
-                continue
-            if reading.act == "task":
-                return Thread(text, read(text) if glance else reading, newest, complaints)
-            newest = newest or reading
-            complaints += reading.act == "complaint"
-        return Thread(newest=newest, complaints=complaints)
+            glanced = _ends(text) if replies else text
+            if reading := read(glanced):
+                if reading.act == "task":
+                    return Thread(text, reading if glanced is text else read(text), replies)
+                replies.append(reading)
+        return Thread(replies=replies)
 
     def judge(self, thread: Thread, tool_failures: int) -> Verdict:
         verdict = self._of_task(thread)
-        steps, reasons = 0, []
-        if thread.task and thread.complaints:
-            steps += thread.complaints
+        reasons = []
+        steps = sum(reply.act == "complaint" for reply in thread.replies) if thread.task else 0
+        if steps:
             reasons.append(f"an answer was called wrong{' more than once' * (steps > 1)}")
         if tool_failures >= _FAILURES_PER_TIER:
             steps += tool_failures // _FAILURES_PER_TIER
@@ -74,17 +68,18 @@ class Scorer:
         return _verdict(score, *verdict.signals, *reasons, kind=verdict.kind)
 
     def _of_task(self, thread: Thread) -> Verdict:
-        if thread.newest is None:
+        if not thread.replies:
             return self._alone(thread.task) if thread.task else _unsure("no typed request to go by")
-        if thread.task:
-            task = self._alone(thread.task)
-            signals = (f"continues an earlier request, which {task.signals[0]}", *task.signals[1:])
-            inherited = _verdict(task.score, *signals, kind=task.kind)
-        else:
-            inherited = _unsure("continues a request that is not in the conversation")
         # "Yes, and prove it correct" asks for more than the task did.
-        own = self._alone(thread.newest)
-        return own if RANK[own.tier] > max(RANK[inherited.tier], _MEDIUM) else inherited
+        own = self._alone(max(thread.replies, key=score_of))
+        task = self._alone(thread.task) if thread.task else None
+        if RANK[own.tier] > max(RANK[task.tier] if task else 0, _MEDIUM):
+            return own
+        if task is None:
+            score = max(own.score, within(_MEDIUM, 0))
+            return _verdict(score, "seems to continue a request that is not in the conversation")
+        signals = (f"continues an earlier request, which {task.signals[0]}", *task.signals[1:])
+        return _verdict(task.score, *signals, kind=task.kind)
 
     def _alone(self, reading: Reading) -> Verdict:
         score = score_of(reading)
@@ -100,6 +95,14 @@ class Scorer:
         wording = (f"wording typical of {theme.name}" for theme in themes)
         kind = themes[0].kind if themes else "other"
         return _verdict(score, _READS_LIKE[rank], *wording, kind=kind)
+
+
+def _ends(text: str) -> str:
+    """Reading six long prompts whole would be slow, and a reply shows itself at its ends."""
+    data = text.encode(errors="replace")
+    if len(data) <= 2 * _GLANCE_BYTES:
+        return text
+    return (data[:_GLANCE_BYTES] + b"\n" + data[-_GLANCE_BYTES:]).decode(errors="ignore")
 
 
 def _unsure(reason: str) -> Verdict:

@@ -48,16 +48,19 @@ def load() -> Weights:
     return msgpack.decode(pkgutil.get_data("autovane_resources", FILE_NAME) or b"", type=Weights)
 
 
-def finder(weights: Weights) -> Callable[[str], Row | None]:
-    """Looks rows up in place: a dict of them would take 40 MB and a tenth of a second to build."""
+def finder(weights: Weights) -> Callable[[list[str]], list[Row | None]]:
+    """Looks rows up in place: a dict of them would take tens of megabytes, and time to build."""
     checksums, buckets = weights.checksums.cast("I"), weights.buckets.cast("I")
-    rows, unpack, size = weights.rows, _ROW.unpack_from, _ROW.size
+    rows, unpack, size, count = weights.rows, _ROW.unpack_from, _ROW.size, len(checksums)
 
-    def find(key: str) -> Row | None:
-        checksum = crc32(key.encode("utf-8", "replace"))
-        bucket = checksum >> BUCKET_SHIFT
-        end = buckets[bucket + 1]
-        index = bisect_left(checksums, checksum, buckets[bucket], end)
-        return unpack(rows, index * size) if index < end and checksums[index] == checksum else None
+    def find(keys: list[str]) -> list[Row | None]:
+        found: list[Row | None] = []
+        for checksum in map(crc32, "\n".join(keys).encode(errors="replace").splitlines()):
+            bucket = checksum >> BUCKET_SHIFT
+            at = bisect_left(checksums, checksum, buckets[bucket], buckets[bucket + 1])
+            found.append(
+                unpack(rows, at * size) if at < count and checksums[at] == checksum else None
+            )
+        return found
 
     return find
