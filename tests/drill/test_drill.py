@@ -69,10 +69,11 @@ class Chaos:
     def hurt_engine(self, served, how):
         if served.status()["state"] != "healthy":
             served.control("POST", "restart")
-        for child in wait_until(served.process.children):
-            with suppress(psutil.NoSuchProcess):
-                getattr(child, how)()
-                self.done[f"engine {how}"] += 1
+        # Not just any child: one frozen between fork and exec would hold its parent up.
+        engine = wait_until(lambda: served.status()["router_pid"])
+        with suppress(psutil.NoSuchProcess):
+            getattr(psutil.Process(engine), how)()
+            self.done[f"engine {how}"] += 1
 
 
 async def play(served, turns, chaos):
