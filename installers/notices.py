@@ -13,6 +13,7 @@ from installers.common import HERE, ROOT, WORK
 NOTICES = WORK / "LICENSES.txt"
 
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
+_CREDITS = re.compile(r"^## [^\n]*\bcredits?\b[^\n]*\n(.*?)(?=^## |\Z)", re.I | re.M | re.S)
 # Ours opens the file, and Qt's wheels come without theirs.
 _GIVEN_APART = {"autovane", "pyside6_essentials", "shiboken6"}
 
@@ -29,6 +30,9 @@ def write_notices(bundled_files: Iterable[str]) -> Path:
 
 def _sections(bundled: set[Path]) -> Iterator[tuple[str, str]]:
     yield "Autovane", _read(ROOT / "LICENSE")
+    for page in sorted(ROOT.glob("docs/*.md")):  # the data behind the classifier, for one
+        if credits := _CREDITS.search(_read(page)):
+            yield f"Credits: {page.stem}", credits[1]
     qt = version("PySide6-Essentials")
     yield f"Qt and Qt for Python {qt}", _read(HERE / "licences" / "Qt.txt")
     yield "GNU Lesser General Public License 3", _read(HERE / "licences" / "LGPL-3.0.txt")
