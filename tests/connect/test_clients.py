@@ -232,3 +232,32 @@ def test_a_client_is_found_by_its_folder_when_the_path_lacks_it(desk, home, monk
     monkeypatch.setenv("PATH", str(home))
     (home / ".codex").mkdir()
     assert [desk.standing(name).state for name in CLIENTS] == ["missing", "found", *["missing"] * 2]
+
+
+def test_a_narrower_alias_cannot_lead_a_private_client_to_a_cloud(desk):
+    theirs = {"claude-opus-*": "cloud/large", "gpt-*": "cloud/large"}
+    desk.store.update(edits.set_aliases(theirs))
+    desk.connect("claude-code", private=True)
+    assert resolve("claude-opus-5", desk.store.current).private
+    assert resolve("gpt-6", desk.store.current).model == "cloud/large"
+    assert desk.plan("claude-code", private=True).diff() == ""
+    desk.store.update(edits.set_aliases({"claude-sonnet-*": "auto"}))
+    assert desk.standing("claude-code").state == "changed"
+    desk.disconnect("claude-code")
+    assert desk.store.current.aliases == theirs | {"claude-sonnet-*": "auto"}
+
+
+def test_the_codex_profile_in_use_does_not_lead_around_autovane(desk, home):
+    theirs = 'profile = "a.b"\n\n[profiles."a.b"]\nmodel = "large"\nmodel_provider = "openai"\n'
+    fill(home, {".codex/config.toml": theirs})
+    desk.connect("codex", private=True)
+    assert codex(home)["profiles"]["a.b"] == {"model": "auto:private", "model_provider": "autovane"}
+    desk.disconnect("codex")
+    assert (home / ".codex/config.toml").read_text() == theirs
+
+
+@pytest.mark.parametrize(("key", "told"), [("mine", True), ("", False)])
+def test_credentials_that_crowd_out_the_token_are_named(desk, home, key, told):
+    env = {"ANTHROPIC_AUTH_TOKEN": "theirs", "ANTHROPIC_API_KEY": key}
+    fill(home, {".claude/settings.json": json.dumps({"env": env})})
+    assert any("Remove one" in note for note in desk.plan("claude-code").notes) is told

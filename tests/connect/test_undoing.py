@@ -80,7 +80,7 @@ def test_a_crash_between_record_and_files_loses_nothing(
         desk.connect(name)
     desk.store.update(edits.set_top(port=12001))
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(connecting, "write_atomically", lambda *_: exit())
+        patch.setattr(connecting, "write_atomically", lambda *_, **__: exit())
         desk.connect(name, private=True)
     assert desk.standing(name).state != "connected"
     desk.connect(name)
@@ -217,5 +217,59 @@ def test_a_moved_folder_is_remembered(desk, home, monkeypatch):
     monkeypatch.delenv("CODEX_HOME")
     assert (home / "elsewhere/config.toml").exists()
     assert desk.plan("codex").diff() == ""
+    monkeypatch.setenv("CODEX_HOME", str(home / "a third place"))
+    with pytest.raises(AutovaneError, match="Disconnect it first"):
+        desk.connect("codex")
     desk.disconnect("codex")
     assert snapshot(home) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "ours", "picked"),
+    [
+        ("claude-code", CLAUDE, '"model": "auto:private"', '"model": "auto-small"'),
+        ("codex", CODEX, "'auto:private'", "'auto:fast'"),
+        ("aider", ".aider.conf.yml", "model: openai/auto:private", "model: openai/auto"),
+    ],
+)
+def test_another_of_our_names_does_not_outlive_the_connection(desk, home, name, file, ours, picked):
+    fill(home, LIVED_IN)
+    before = snapshot(home)
+    desk.connect(name, private=True)
+    text = (home / file).read_text()
+    assert ours in text
+    (home / file).write_text(text.replace(ours, picked))
+    assert desk.disconnect(name).notes == []
+    assert snapshot(home) == before
+
+
+def test_files_copied_from_a_connected_machine_get_no_second_hook(desk, home):
+    desk.connect("codex")
+    desk.paths.connections.unlink()
+    before = snapshot(home)
+    desk.connect("codex")
+    assert snapshot(home) == before
+
+
+@posix_only
+def test_a_file_is_closed_to_others_while_it_holds_the_token(desk, home):
+    models = ".aider.model.settings.yml"
+    fill(home, {".aider.conf.yml": "model-settings-file: team.yml\n", models: "- name: mine\n"})
+    (home / models).chmod(0o644)
+    for port in (12001, 12002):
+        desk.store.update(edits.set_top(port=port))
+        desk.connect("aider")
+        assert stat.S_IMODE((home / models).stat().st_mode) == 0o600
+    desk.disconnect("aider")
+    assert stat.S_IMODE((home / models).stat().st_mode) == 0o644
+
+
+def test_secrets_in_an_address_or_a_key_command_are_hidden(desk, home):
+    theirs = {
+        "apiKeyHelper": "echo 0123456789abcdef0123",
+        "env": {"ANTHROPIC_BASE_URL": "https://me:hunter2@gateway.example"},
+    }
+    fill(home, {CLAUDE: json.dumps(theirs)})
+    diff = desk.plan("claude-code").diff()
+    assert "https://(hidden)@gateway.example" in diff
+    assert "0123456789" not in diff

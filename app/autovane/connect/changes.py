@@ -1,10 +1,11 @@
 """Puts our values into a document, and takes them out again key by key."""
 
 import hashlib
+import re
 from copy import deepcopy
 from difflib import SequenceMatcher
 from itertools import accumulate
-from typing import Any
+from typing import Any, Final
 
 from msgspec import UNSET
 
@@ -12,6 +13,8 @@ from autovane.connect.client import Setting
 from autovane.connect.formats.document import Document
 from autovane.connect.formats.tree import ABSENT, Keys
 from autovane.connect.records import Change, Touchup
+
+_ROUTE: Final = re.compile(r"(autovane/|openai/)?auto([:-][a-z]+)?")
 
 
 def holds(actual: Any, ours: Any) -> bool:
@@ -32,12 +35,20 @@ def locate(document: Document, wanted: Setting | Change) -> Keys | None:
     return next((keys for keys in places if holds(document.get(keys), wanted.value)), None)
 
 
+def is_other_route(document: Document, change: Change) -> bool:
+    """The person picked another of our names, which would mean nothing once we are gone."""
+    values = (document.get(change.keys), change.value)
+    return all(isinstance(value, str) and _ROUTE.fullmatch(value) for value in values)
+
+
 def apply(document: Document, setting: Setting, old: Change | None, held: Any) -> Change:
     """`old` is the last connection's change to the same key, and `held` what became of it."""
     keys: Keys = setting.keys
     first, depth = document.get(keys), document.depth(keys)
     if setting.in_list:
-        keys, first = (*keys, len(first) if isinstance(first, list) else 0), ABSENT
+        # It may be there already, in a file that was copied from another machine.
+        keys = locate(document, setting) or (*keys, len(first) if isinstance(first, list) else 0)
+        first = document.get(keys)
     value = setting.value if old is None else _carried(held, old.value, setting.value)
     if document.get(keys) != value:
         document.put(keys, deepcopy(value))
@@ -50,18 +61,17 @@ def apply(document: Document, setting: Setting, old: Change | None, held: Any) -
     )
 
 
-def undo(document: Document, change: Change) -> bool:
-    """False if the key no longer holds our value, and so was left alone."""
-    keys = locate(document, change)
+def undo(document: Document, change: Change) -> None:
+    """A key that no longer holds a value of ours is left alone."""
+    keys = change.keys if is_other_route(document, change) else locate(document, change)
     if keys is None:
-        return False
+        return
     if change.first is not UNSET:
         document.put(keys, deepcopy(change.first))
-        return True
+        return
     while len(keys) - 1 > change.depth and len(document.get(keys[:-1])) == 1:
         keys = keys[:-1]  # a table that we made, and that holds nothing else
     document.put(keys, ABSENT)
-    return True
 
 
 def _carried(held: Any, old: Any, new: Any) -> Any:

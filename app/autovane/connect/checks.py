@@ -79,7 +79,7 @@ def _compare(
         names = [".".join(setting.keys) or "Autovane's models" for setting in altered]
         listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
         return "changed", f"Changed in {altered[0].file} since connecting: {listed}."
-    for name in client.aliases:
+    for name in client.wanted_aliases(settings.aliases, private=old.private):
         route = settings.aliases.get(name)
         if route is None or (old.private and route != "auto:private"):
             return "changed", f"The alias {name} in Autovane's settings was changed or removed."

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Final
 
@@ -94,11 +95,21 @@ class Client:
     label: str
     program: str
     folder: Callable[[], Path]  # where it keeps its settings
+    moved_by: str = ""  # the variable that moves that folder
     traces: tuple[str, ...] = ("",)  # in that folder; any of them shows that it has been used
     settings: Callable[[Path, Endpoint, Reader], Iterable[Setting]]
     aliases: Mapping[str, str] = field(default_factory=dict)  # for names it sends regardless
     subscribed: Callable[[Path], bool] = lambda folder: False
     notes: Callable[[Path, Endpoint, Reader], Iterable[str]]
+
+    def wanted_aliases(self, theirs: Iterable[str], *, private: bool) -> dict[str, str]:
+        """The narrowest alias wins, so privacy must also take the person's narrower ones."""
+        narrower = (
+            name
+            for name in theirs
+            if private and any(fnmatchcase(name.lower(), ours) for ours in self.aliases)
+        )
+        return {**dict.fromkeys(narrower, "auto"), **self.aliases}
 
     def is_installed(self) -> bool:
         # An app started from a launcher often lacks the shell's PATH.

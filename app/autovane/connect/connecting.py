@@ -1,19 +1,21 @@
 """Connects and disconnects a client. Everything here blocks."""
 
 import os
+import stat
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from autovane.connect import records
 from autovane.connect.changes import digest
 from autovane.connect.client import Client, Endpoint
-from autovane.connect.formats.tree import ABSENT
 from autovane.connect.plan import FileEdit, Plan
 from autovane.connect.records import Alias, Connection
 from autovane.connect.workspace import Workspace
 from autovane_router.config.edits import set_aliases
-from autovane_router.config.files import locked, write_atomically
+from autovane_router.config.files import PRIVATE, locked, write_atomically
 from autovane_router.config.paths import Paths
 from autovane_router.config.settings import Settings
 from autovane_router.config.store import SettingsStore
@@ -27,8 +29,7 @@ def plan_connect(paths: Paths, store: SettingsStore, client: Client, *, private:
     store.reload()
     settings = store.require()
     old = records.load(paths).get(client.name)
-    # The app may have been started without the variable that moved the client's folder.
-    folder = Path(old.folder) if old else client.folder()
+    folder = _folder(client, old)
     endpoint = Endpoint.of(paths, settings, private=private)
     workspace = Workspace(old)
     wanted = list(client.settings(folder, endpoint, workspace.read_original))
@@ -37,11 +38,15 @@ def plan_connect(paths: Paths, store: SettingsStore, client: Client, *, private:
 
     edits, files = [], {}
     for path, file in workspace.files.items():
-        after = file.original
+        after, mode = file.original, file.record.first_mode if file.record else None
         if ours := [setting for setting in wanted if setting.file == path]:
-            after, files[str(path)] = file.connected(ours)
+            after, record = file.connected(ours)
+            mode = None
+            if endpoint.token in after and (open_mode := _mode_if_open(path)):
+                record, mode = replace(record, first_mode=open_mode), PRIVATE
+            files[str(path)] = record
         if after != file.text:
-            edits.append(FileEdit(path, file.text, after))
+            edits.append(FileEdit(path, file.text, after, mode=mode))
     aliases, alias_changes = _aliases(client, endpoint, settings, old)
     connection = Connection(
         folder=str(folder),
@@ -68,10 +73,11 @@ def plan_disconnect(paths: Paths, store: SettingsStore, client: Client) -> Plan:
     edits, notes = [], []
     for path, file in Workspace(old).files.items():
         if file.original != file.text:
-            folders = old.files[str(path)].folders_created
-            edits.append(FileEdit(path, file.text, file.original, folders))
-        left = [each for each in file.lost if file.now.get(each.keys) not in (ABSENT, None)]
-        if names := [".".join(change.keys) or "a model's entry" for change in left]:
+            record = old.files[str(path)]
+            edits.append(
+                FileEdit(path, file.text, file.original, record.folders_created, record.first_mode)
+            )
+        if names := file.left_behind():
             notes.append(f"Changed since connecting, so left in {path}: {', '.join(names)}.")
     return Plan(client, None, edits, _restored(old, settings), notes=notes)
 
@@ -106,12 +112,34 @@ def _carry_out(paths: Paths, store: SettingsStore, make_plan: Callable[[], Plan]
     return plan
 
 
+def _folder(client: Client, old: Connection | None) -> Path:
+    """The app may have been started without the variable that moved the client's folder."""
+    folder = client.folder()
+    if old is None:
+        return folder
+    if (
+        os.environ.get(client.moved_by, "").strip()
+        and folder.resolve() != Path(old.folder).resolve()
+    ):
+        raise AutovaneError(
+            f"{client.label} is connected in {old.folder}, but {client.moved_by} now leads to "
+            f"{folder}. Disconnect it first, or unset that variable."
+        )
+    return Path(old.folder)
+
+
+def _mode_if_open(path: Path) -> int | None:
+    """The mode of a file that other users can read. Windows has no such modes."""
+    mode = stat.S_IMODE(path.stat().st_mode) if os.name == "posix" and path.exists() else 0
+    return mode if mode & (stat.S_IRGRP | stat.S_IROTH) else None
+
+
 def _write(edit: FileEdit) -> None:
     try:
         if edit.after is None:
             edit.path.resolve().unlink()
         else:
-            write_atomically(edit.path, edit.after.encode())
+            write_atomically(edit.path, edit.after.encode(), mode=edit.mode)
     except OSError as error:
         raise AutovaneError(
             f"Cannot write {edit.path}: {error.strerror}. Fix that, then try again or disconnect."
@@ -134,7 +162,7 @@ def _aliases(
     theirs = {**settings.aliases, **_restored(old, settings)}
     ours = {
         name: Alias(endpoint.route(route), theirs.get(name))
-        for name, route in client.aliases.items()
+        for name, route in client.wanted_aliases(theirs, private=endpoint.private).items()
         if endpoint.private or not theirs.get(name)
     }
     wanted = theirs | {name: alias.route for name, alias in ours.items()}

@@ -13,7 +13,8 @@ from autovane.connect.records import Connection
 _SECRET: Final = re.compile(
     r"""((?:key|token|secret|password|authorization|headers)["']?[ \t]*[:=][ \t]*+)
         ("(?!\{file:)[^"\n]{8,}+"|'[^'\n]{8,}+'|[^\s"'{\[,]{8,}+)
-      | \bsk-[\w-]{8,}+ | (?<=[a-z]=)[\w-]{20,}+""",
+      | \bsk-[\w-]{8,}+ | (?<=[a-z]=)[\w-]{20,}+
+      | (?<=://)[^\s/@"']++(?=@) | (?<=echo[ ])(?:\\?["'])?[\w.-]{16,}+""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -34,6 +35,7 @@ class FileEdit:
     before: str | None  # None: there is no such file
     after: str | None
     folders_to_remove: int = 0
+    mode: int | None = None  # None: the file keeps its own
 
     def diff(self) -> str:
         lines = unified_diff(

@@ -38,6 +38,7 @@ class FileRecord(Struct, frozen=True, kw_only=True):
     created: bool
     folders_created: int
     touchup: Touchup | None = None
+    first_mode: int | None = None  # set if we closed the file to others, as it holds the token
 
 
 class Alias(Struct, frozen=True):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from autovane.connect import changes
 from autovane.connect.client import Setting
 from autovane.connect.formats.document import Document, Format, read_text
+from autovane.connect.formats.tree import ABSENT
 from autovane.connect.records import Change, Connection, FileRecord
 
 
@@ -27,10 +28,20 @@ class File:
         text = read_text(path)
         file = cls(path, format, text, Document(path, format, text or ""), record, text)
         if record:
-            undone, file.lost = _undone(Document(path, format, text or ""), record)
+            file.lost = [each for each in record.changes if changes.locate(file.now, each) is None]
+            undone = _undone(Document(path, format, text or ""), record)
             emptied = record.created and "".join(undone.split()) in ("", "{}", "[]")
             file.original = None if emptied or text is None else undone
         return file
+
+    def left_behind(self) -> list[str]:
+        """The keys of ours that now hold someone else's value."""
+        return [
+            ".".join(change.keys) or "a model's entry"
+            for change in self.lost
+            if self.now.get(change.keys) not in (ABSENT, None)
+            and not changes.is_other_route(self.now, change)
+        ]
 
     def connected(self, settings: list[Setting]) -> tuple[str, FileRecord]:
         """Starts from the original, so that connecting twice never records our values as theirs."""
@@ -53,14 +64,16 @@ class File:
             changes=tuple(made),
             created=self.original is None,
             folders_created=self.record.folders_created if self.record else missing,
+            first_mode=self.record.first_mode if self.record else None,
         )
-        touchup = changes.touchup_for(_undone(document, record)[0], self.original or "")
+        touchup = changes.touchup_for(_undone(document, record), self.original or "")
         return text, replace(record, touchup=touchup)
 
 
-def _undone(document: Document, record: FileRecord) -> tuple[str, list[Change]]:
-    missed = [each for each in reversed(record.changes) if not changes.undo(document, each)]
-    return changes.touched_up(document.text, record.touchup), missed
+def _undone(document: Document, record: FileRecord) -> str:
+    for change in reversed(record.changes):
+        changes.undo(document, change)
+    return changes.touched_up(document.text, record.touchup)
 
 
 class Workspace:

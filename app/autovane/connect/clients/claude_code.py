@@ -18,6 +18,8 @@ from autovane.connect.client import (
 from autovane.connect.formats.tree import ABSENT, get
 
 _FILE: Final = "settings.json"
+_MOVED_BY: Final = "CLAUDE_CONFIG_DIR"
+_CREDENTIALS: Final = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
 # Left from another gateway or cloud, these would name unknown models or go around Autovane.
 _OTHER_MODEL: Final = re.compile(r"ANTHROPIC_DEFAULT_(\w+_)?MODEL|CLAUDE_CODE_SUBAGENT_MODEL")
 _OTHER_CLOUD: Final = re.compile(r"CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY)")
@@ -69,6 +71,13 @@ def _notes(folder: Path, endpoint: Endpoint, read: Reader) -> Iterator[str]:
             "Your status line stays as it is. To see in it which model answered, pipe its input "
             f"to: {endpoint.shell_command('pill')}"
         )
+    # Overriding these would copy the person's keys into our record.
+    keys = (get(read(folder / _FILE, "json"), ["env", name]) for name in _CREDENTIALS)
+    if all(key is not ABSENT and key for key in keys):
+        yield (
+            f"Your settings hold both {' and '.join(_CREDENTIALS)}, which leaves no header for "
+            "Autovane's token. Remove one of them, or its requests will be refused."
+        )
     if endpoint.private:
         yield "Claude Code itself still asks Anthropic about each web address it fetches."
 
@@ -84,7 +93,8 @@ CLIENT = Client(
     name="claude-code",
     label="Claude Code",
     program="claude",
-    folder=lambda: folder_from("CLAUDE_CONFIG_DIR", ".claude"),
+    folder=lambda: folder_from(_MOVED_BY, ".claude"),
+    moved_by=_MOVED_BY,
     settings=_settings,
     aliases={"claude-*haiku*": "auto-small", "claude-*": "auto"},
     subscribed=_subscribed,

@@ -13,11 +13,12 @@ from autovane.connect.client import (
     mentions,
     settings_in,
 )
-from autovane.connect.formats.tree import get
+from autovane.connect.formats.tree import ABSENT, get
 
 # Codex files each conversation under its provider's name, so this must never change.
 PROVIDER: Final = "autovane"
 _FILE: Final = "config.toml"
+_MOVED_BY: Final = "CODEX_HOME"
 
 
 def _settings(folder: Path, endpoint: Endpoint, read: Reader) -> list[Setting]:
@@ -41,8 +42,17 @@ def _settings(folder: Path, endpoint: Endpoint, read: Reader) -> list[Setting]:
     }
     pill = {"type": "command", "command": endpoint.shell_command("pill", "--hook"), "timeout": 10}
     hook = {"hooks": [pill]}
+    # The profile in use wins over the top of the file, and would lead around Autovane.
+    theirs = read(folder / _FILE, "toml")
+    profile = get(theirs, ["profile"])
+    in_profile = [
+        Setting(folder / _FILE, "toml", ("profiles", profile, name), value)
+        for name, value in values.items()
+        if isinstance(profile, str) and get(theirs, ["profiles", profile, name]) is not ABSENT
+    ]
     return [
         *settings_in(folder / _FILE, "toml", values),
+        *in_profile,
         Setting(folder / "hooks.json", "json", ("hooks", "Stop"), hook, in_list=True),
     ]
 
@@ -54,15 +64,16 @@ def _notes(folder: Path, endpoint: Endpoint, read: Reader) -> Iterator[str]:
     )
     yield "Codex will ask once whether to trust the hook that shows which model answered."
     yield "Web search is switched off, because only OpenAI can serve it."
-    if isinstance(profile := get(read(folder / _FILE, "toml"), ["profile"]), str):
-        yield f"A model or provider set in your profile {profile!r} wins over these settings."
+    if get(read(folder / _FILE, "toml"), ["profiles"]) is not ABSENT:
+        yield "A profile that you choose with -p keeps its own model and provider."
 
 
 CLIENT = Client(
     name="codex",
     label="Codex",
     program="codex",
-    folder=lambda: folder_from("CODEX_HOME", ".codex"),
+    folder=lambda: folder_from(_MOVED_BY, ".codex"),
+    moved_by=_MOVED_BY,
     settings=_settings,
     subscribed=lambda folder: mentions(folder / "auth.json", '"refresh_token"'),
     notes=_notes,

@@ -16,6 +16,7 @@ from autovane.connect.client import (
 from autovane.connect.formats.tree import ABSENT, get
 
 _PROVIDER: Final = "autovane"
+_MOVED_BY: Final = "XDG_CONFIG_HOME"
 
 
 def _file(folder: Path, read: Reader) -> Path:
@@ -73,7 +74,8 @@ CLIENT = Client(
     name="opencode",
     label="opencode",
     program="opencode",
-    folder=lambda: folder_from("XDG_CONFIG_HOME", ".config") / "opencode",
+    folder=lambda: folder_from(_MOVED_BY, ".config") / "opencode",
+    moved_by=_MOVED_BY,
     settings=_settings,
     subscribed=_subscribed,
     notes=_notes,
