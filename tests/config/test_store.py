@@ -188,3 +188,13 @@ def test_what_is_saved_reads_back_the_same(text, saves):
         after, _ = read_settings(Source(text.encode()))
         assert after == wanted
         assert set(comments) <= set(text.splitlines())
+
+
+def test_a_change_does_not_replace_a_file_that_is_away_for_a_moment(paths):
+    store = SettingsStore(paths)
+    store.update(edits.set_auto(local_only=True))
+    paths.settings.unlink()
+    with pytest.raises(AutovaneError, match="Put it back"):
+        store.update(edits.set_auto(sticky=False))
+    assert store.current.auto.local_only
+    assert not paths.settings.exists()

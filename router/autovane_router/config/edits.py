@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from autovane_router.config.settings import Model, Provider, Settings
+from autovane_router.config.values import as_known
 from autovane_router.errors import AutovaneError
 from autovane_router.verdict import Tier
 
@@ -92,6 +93,7 @@ def find_model(settings: Settings, ref: str) -> Model:
 
 
 def _find(table: Mapping[str, _V], name: str, noun: str) -> _V:
+    name = as_known(name.strip(), table)
     if name not in table:
         known = f"There are: {', '.join(table)}." if table else "None has been added yet."
         raise AutovaneError(f"The settings have no {noun} {name}. {known}")

@@ -42,4 +42,5 @@ def locked(path: Path) -> Iterator[None]:
             yield
     except OSError as error:
         cause = error.strerror or "another program holds its lock"
-        raise AutovaneError(f"{path} could not be saved: {cause}.") from None
+        remedy = "Check that its folder can be written to, and try again."
+        raise AutovaneError(f"{path} could not be saved: {cause}. {remedy}") from None

@@ -18,7 +18,7 @@ from autovane_router.config.settings import (
 )
 from autovane_router.config.source import KeyPath, SettingsError, Source, at_line
 from autovane_router.config.unknown import explain_unknown
-from autovane_router.config.values import choice, plain_fields, read_value, spelling
+from autovane_router.config.values import as_known, choice, plain_fields, read_value, spelling
 from autovane_router.errors import AutovaneError
 from autovane_router.providers.addresses import points_at
 from autovane_router.providers.registry import KINDS, provider_from
@@ -147,7 +147,7 @@ class _Reader:
             if not model_id or not model_id.isprintable():
                 remedy = 'Write the provider, "/" and its id, like [models."acme/large"].'
                 raise self._error(entry[0], f"{name!r} does not name a model. {remedy}")
-            ref = f"{_as_known(provider, providers)}/{model_id}"
+            ref = f"{as_known(provider, providers)}/{model_id}"
             if ref in models:
                 raise self._error(entry[0], f"{ref} is set twice. Keep one.")
             model = Model(ref=ref, **fields)
@@ -160,7 +160,7 @@ class _Reader:
     def _ref(self, entry: Entry | None, models: Collection[str]) -> str | None:
         if entry is None or not (text := self._text(entry)):
             return None
-        ref = _as_known(text, models)
+        ref = as_known(text, models)
         if ref not in models:
             self._warn(entry[0], f'{entry[0][-1]} has no effect: there is no [models."{ref}"].')
         return ref
@@ -216,11 +216,3 @@ class _Reader:
 
     def _warn(self, path: KeyPath, text: str) -> None:
         self.warnings.append(at_line(text, self._source.line_of(path)))
-
-
-def _as_known(name: str, known: Collection[str]) -> str:
-    """The known name that differs from this one in letter case at most, if there is just one."""
-    if name in known:
-        return name
-    matches = [other for other in known if other.lower() == name.lower()]
-    return matches[0] if len(matches) == 1 else name

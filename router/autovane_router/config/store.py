@@ -34,13 +34,7 @@ class SettingsStore:
                 return False
             self._seen = stamp
             try:
-                source = self._source()
-                # An editor or a dotfile manager may take the file away for a moment.
-                if not source.text.strip() and self.current != Settings():
-                    raise SettingsError(
-                        "The file is missing or empty. Put it back, or restart to begin afresh."
-                    )
-                changed = self._adopt(*read_settings(source), problem=None)
+                changed = self._adopt(*read_settings(self._source()), problem=None)
             except SettingsError as error:
                 changed = self._adopt(self.current, self.warnings, problem=str(error))
         if changed and self.on_change:
@@ -94,12 +88,18 @@ class SettingsStore:
     def _source(self) -> Source:
         try:
             with self._path.open("rb") as file:
-                return Source(file.read(MAX_BYTES + 1))
+                source = Source(file.read(MAX_BYTES + 1))
         except FileNotFoundError:
-            return Source(b"")
+            source = Source(b"")
         except OSError as error:
             cause = f"The file cannot be read ({error.strerror}). Check its permissions."
             raise SettingsError(cause) from None
+        # An editor or a dotfile manager may take the file away for a moment.
+        if not source.text.strip() and self.current != Settings():
+            raise SettingsError(
+                "The file is missing or empty. Put it back, or restart to begin afresh."
+            )
+        return source
 
 
 def _rendered(

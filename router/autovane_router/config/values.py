@@ -3,7 +3,7 @@
 import difflib
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import msgspec
@@ -26,6 +26,14 @@ _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 def spelling(word: str) -> str:
     """What `Local-Only`, `local only` and `local_only` have in common."""
     return re.sub(r"[\s_.-]+", "", word).lower()
+
+
+def as_known(name: str, known: Collection[str]) -> str:
+    """The known name that differs from this one in letter case at most, if there is just one."""
+    if name in known:
+        return name
+    matches = [other for other in known if other.lower() == name.lower()]
+    return matches[0] if len(matches) == 1 else name
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.75) -> str | None:
@@ -80,6 +88,8 @@ def read_value(struct: type[Struct], key: str, value: object) -> Any:
 
 def _number(key: str, value: object, *, whole: bool) -> float:
     least, most = _RANGES.get(key, (0, _LARGEST))
+    if isinstance(value, str) and value.startswith("."):
+        value = f"0{value}"
     try:
         number: float = msgspec.convert(value, int if whole else float, strict=False)
     except msgspec.ValidationError:
