@@ -2,6 +2,7 @@
 
 import json
 import socket
+import sys
 from typing import Any
 
 from autovane_router.config.paths import Paths
@@ -25,6 +26,9 @@ def call(
         port = int(paths.control_port.read_bytes())
     except (OSError, ValueError):
         raise NotRunningError(_NOT_RUNNING) from None
+    # The port file outlives a killed service, and whoever has the port now must not get the token.
+    if not _is_claimed(paths):
+        raise NotRunningError(_NOT_RUNNING)
     content = b"" if body is None else json.dumps(body).encode()
     # With HTTP/1.0 the answer is never chunked and ends with the connection, so http.client,
     # whose import alone would take a third of the status line's time, is not needed.
@@ -46,17 +50,40 @@ def call(
         ) from None
     except OSError:
         raise NotRunningError(_NOT_RUNNING) from None
-    return _answer(reply)
+    return _answer(reply, paths)
 
 
-def _answer(reply: bytes) -> Any:
+def _is_claimed(paths: Paths) -> bool:
+    """Whether a service holds its lock. Importing filelock would double the status line's time."""
+    try:
+        with paths.lock.open("rb", buffering=0) as file:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+                msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
+    return False
+
+
+def _answer(reply: bytes, paths: Paths) -> Any:
     head, _, content = reply.partition(b"\r\n\r\n")
     try:
         answer = json.loads(content or b"null")
-        if head.split()[1].startswith(b"2"):
+        status = head.split()[1]
+        if status.startswith(b"2"):
             return answer
         message = answer["error"]["message"]
     except (ValueError, LookupError, TypeError):
-        # The port file outlived a killed service, and another program has the port now.
-        raise NotRunningError(_NOT_RUNNING) from None
+        raise NotRunningError(_NOT_RUNNING) from None  # it ended in the middle of its answer
+    if status == b"401" and answer["error"].get("code") == "invalid_api_key":
+        message = (
+            f"The token in {paths.token} has changed since Autovane started. "
+            "Quit Autovane and start it again."
+        )
     raise AutovaneError(message)

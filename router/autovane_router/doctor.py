@@ -44,6 +44,7 @@ def examine(paths: Paths) -> list[Finding]:
     settings = store.current
     providers = [provider for provider in settings.providers.values() if provider.enabled]
     keys = read_keys(key_store, providers, Keys())
+    theirs = _keys_missing_in_service(paths, settings)
     findings = [
         *_settings(paths, store),
         _keyring(key_store, keys),
@@ -52,9 +53,22 @@ def examine(paths: Paths) -> list[Finding]:
     ]
     if not store.problem:
         with ThreadPoolExecutor(8) as threads:
-            findings += threads.map(lambda each: _provider(settings, each, keys), providers)
-        findings += _models(settings, keys)
+            findings += threads.map(lambda each: _provider(settings, each, keys, theirs), providers)
+        findings += _models(settings, keys.missing if theirs is None else theirs)
     return [*findings, _proxy()]
+
+
+def _keys_missing_in_service(paths: Paths, settings: Settings) -> dict[str, str] | None:
+    """By provider; None if no service answers. One started from a launcher lacks our variables."""
+    try:
+        decision = control.call(paths, "POST", "/control/route", {"name": "auto-small"})
+    except AutovaneError:
+        return None
+    return {
+        settings.models[ref].provider: why
+        for ref, why in decision.get("excluded", {}).items()
+        if ref in settings.models and why.startswith("has no usable key")
+    }
 
 
 def _settings(paths: Paths, store: SettingsStore) -> Iterator[Finding]:
@@ -88,12 +102,14 @@ def _service(paths: Paths, store: SettingsStore) -> Iterator[Finding]:
         return
     yield Finding("Service", True, f"Serving {status.url}/v1.")
     yield from (Finding.problem("Service", p) for p in status.problems if p != store.problem)
+    if status.reason in status.problems:  # a taken port, which a restart would not cure
+        return
     remedies = {
         "error": "Read `autovane router logs`, then run `autovane router restart`.",
         "not-installed": "Run `autovane router install`, or choose the built-in engine.",
         "degraded": "Switch on more models that can call tools.",
     }
-    text = f"{status.engine} is {status.state}: {status.reason}"
+    text = f"{status.state} ({status.engine}). {status.reason}"
     yield Finding("Router", status.state not in remedies, text, remedies.get(status.state, ""))
 
 
@@ -125,8 +141,21 @@ def _lynkr(paths: Paths, settings: Settings) -> Iterator[Finding]:
         yield Finding("Lynkr", False, "It is not installed.", "Run `autovane router install`.")
 
 
-def _provider(settings: Settings, provider: Provider, keys: Keys) -> Finding:
+def _provider(
+    settings: Settings, provider: Provider, keys: Keys, missing_in_service: dict[str, str] | None
+) -> Finding:
     topic = f"Provider {provider.name}"
+    if missing_in_service is not None and (variable := provider.key_env):
+        in_use = any(m.enabled and m.provider == provider.name for m in settings.models.values())
+        if provider.name in missing_in_service:
+            text = f"{variable} is not set for the running Autovane."
+            remedy = (
+                "Start Autovane where that variable is set, or move the key to the keyring "
+                f"with `autovane provider key {provider.name}`."
+            )
+            return Finding(topic, False, text, remedy)
+        if in_use and provider.name in keys.missing:
+            return Finding(topic, True, f"Not contacted: only the running Autovane has {variable}.")
     if why := keys.missing.get(provider.name):
         if provider.key_env:
             remedy = "Set that variable where Autovane starts."
@@ -146,8 +175,8 @@ def _provider(settings: Settings, provider: Provider, keys: Keys) -> Finding:
     return Finding(topic, True, answer)
 
 
-def _models(settings: Settings, keys: Keys) -> Iterator[Finding]:
-    pool = Pool(settings, keys.missing)
+def _models(settings: Settings, missing_keys: dict[str, str]) -> Iterator[Finding]:
+    pool = Pool(settings, missing_keys)
     if not pool.entries:
         remedy = "Add a provider and tick models, in the window or with `autovane provider add`."
         yield Finding("Models", False, "None is switched on.", remedy)

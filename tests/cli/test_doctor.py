@@ -86,3 +86,14 @@ def test_the_report_holds_no_secret(cli, problems, paths, two_models, monkeypatc
     assert [secret for secret in secrets if secret in report] == []
     monkeypatch.setenv("NO_PROXY", "localhost, 127.0.0.1")
     assert "Proxy" not in problems()
+
+
+def test_the_running_services_variables_are_the_ones_that_count(
+    cli, problems, paths, two_models, acme, monkeypatch
+):
+    with running(paths, two_models):
+        monkeypatch.delenv("ACME_KEY")
+        assert "only the running Autovane has ACME_KEY" in cli("doctor").out
+    with running(paths, two_models):
+        monkeypatch.setenv("ACME_KEY", acme.key)
+        assert "not set for the running Autovane" in problems()["Provider acme"]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from autovane.cli import main
 from autovane.cli.parser import build_parser
 from autovane_router.config.tokens import client_token
 from tests.support.service import write_settings
@@ -61,3 +62,16 @@ def commands(parser):
 def test_the_reference_lists_every_command():
     text = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
     assert [command for command in commands(build_parser()) if command not in text] == []
+
+
+def test_a_closed_stdin_reads_as_empty(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert main(["route", "--jsonl"]) == 0
+
+
+@pytest.mark.parametrize("command", ["token", "auto off"])
+def test_a_home_that_is_a_file_is_named_with_a_remedy(cli, paths, command):
+    paths.config.touch()
+    error = cli(*command.split(), status=1).err
+    assert str(paths.config) in error
+    assert "Check" in error

@@ -88,3 +88,10 @@ def test_a_slip_is_explained_and_changes_nothing(cli, paths, two_models, command
     before = paths.settings.read_text()
     assert words in cli(*command.split(), status=1).err
     assert paths.settings.read_text() == before
+
+
+def test_names_and_numbers_are_taken_as_people_type_them(cli, paths, two_models):
+    write_settings(paths, two_models)
+    cli("provider", "enable", " Acme")
+    cli("model", "set", "ACME/small", "input_price=.25")
+    assert cli("model", "list", "--json").json[0]["input_price"] == 0.25

@@ -41,10 +41,21 @@ def test_a_second_service_is_refused(spawn, paths):
 
 def test_a_port_file_left_by_a_killed_service_means_not_running(cli, paths):
     paths.data.mkdir()
-    with json_server({"/control/status": (404, b"<html>")}) as stranger:
+    paths.lock.touch()
+    with json_server({"/control/status": (401, b'{"error": {"message": "no"}}')}) as stranger:
         for port in (free_port(), stranger.server_port):
             paths.control_port.write_text(str(port))
             assert "not running" in cli("status", status=1).err
+            cli("route", "hello")
+
+
+def test_a_token_changed_behind_the_service_has_a_remedy_and_loses_no_change(cli, paths):
+    with running(paths):
+        with pytest.raises(AutovaneError, match="start it again"):
+            control.call(paths, "GET", "/control/status", token="av-another")
+        paths.token.write_text("av-another")
+        assert "is off" in cli("auto", "off").out
+        assert cli("token", "--rotate").out.strip() == client_token(paths)
 
 
 def test_switches_reach_the_service_at_once(cli, paths, two_models):

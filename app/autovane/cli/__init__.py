@@ -22,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows has a legacy code page, which lacks the pill's arrows.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())  # None if the caller closed it
     args = parse(argv)
     module, function = args.handler.split(":")
     try:
@@ -32,7 +33,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         # As in `autovane model list | head`; without this, Python's own last flush complains.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (AutovaneError, OSError) as error:
+    except OSError as error:
+        remedy = f" Check {error.filename} and the folders above it." if error.filename else ""
+        print(f"autovane: {error.strerror or error}.{remedy}", file=sys.stderr)
+        return 1
+    except AutovaneError as error:
         print(f"autovane: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

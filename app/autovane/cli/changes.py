@@ -1,11 +1,11 @@
 """What the commands that change settings share."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
+from autovane.cli.output import warn
 from autovane_router import control
 from autovane_router.config.edits import Edit
 from autovane_router.config.paths import Paths
@@ -21,10 +21,14 @@ def apply(paths: Paths, edit: Edit) -> Settings:
     return settings
 
 
-def tell_service(paths: Paths) -> None:
-    """So that the very next request sees the change."""
-    with suppress(NotRunningError):
-        control.call(paths, "POST", "/control/reload", timeout=30)
+def tell_service(paths: Paths, token: str | None = None) -> None:
+    """So that the very next request sees the change. It is saved whether or not this works."""
+    try:
+        control.call(paths, "POST", "/control/reload", timeout=30, token=token)
+    except NotRunningError:
+        pass
+    except AutovaneError as error:
+        warn([f"The change is saved, but the running Autovane may not have it yet. {error}"])
 
 
 def assignments(struct: type[Struct], pairs: Iterable[str]) -> dict[str, Any]:

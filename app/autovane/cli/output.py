@@ -1,8 +1,12 @@
-"""Printing for people and for scripts."""
+"""Standard input and output, for people and for scripts."""
 
 import json
 import sys
 from collections.abc import Iterable, Sequence
+
+
+def read_stdin() -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
 
 
 def print_json(value: object) -> None:

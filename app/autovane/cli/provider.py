@@ -9,7 +9,7 @@ import msgspec
 
 from autovane.cli.changes import apply, assignments, tell_service
 from autovane.cli.model import print_models
-from autovane.cli.output import plain, print_json, print_table, warn
+from autovane.cli.output import plain, print_json, print_table, read_stdin, warn
 from autovane_router.config import edits
 from autovane_router.config.keys import KeyStore
 from autovane_router.config.paths import Paths
@@ -112,7 +112,7 @@ def provider_set(args: Namespace, paths: Paths) -> int:
 
 def provider_enable(args: Namespace, paths: Paths) -> int:
     settings = apply(paths, edits.change_provider(args.name, enabled=True))
-    if not settings.providers[args.name].enabled:
+    if not edits.find_provider(settings, args.name).enabled:
         raise AutovaneError(
             f"It has no address. Run `autovane provider set {args.name} base_url=…`."
         )
@@ -141,7 +141,7 @@ def _read_key(provider: Provider, *, required: bool) -> str | None:
         optional = "" if required else " (Enter for none)"
         key = getpass.getpass(f"Key for {provider.name}{optional}: ")
     else:
-        key = sys.stdin.read()
+        key = read_stdin()
     if required and not key.strip():
         raise AutovaneError(
             "No key was given. Pipe it in, type it at the prompt, or use --key-env."

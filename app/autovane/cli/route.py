@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from autovane.cli.output import plain, print_json, print_table, warn
+from autovane.cli.output import plain, print_json, print_table, read_stdin, warn
 from autovane_router import control
 from autovane_router.config.paths import Paths
 from autovane_router.config.store import SettingsStore
@@ -55,7 +55,7 @@ def route(args: Namespace, paths: Paths) -> int:
         # In this process it is many times faster, but only the service can ask Lynkr.
         lynkr = settings.auto.engine == "lynkr"
         return _route_lines(_explainer(paths) if lynkr else Preview(paths).explain, name)
-    prompt = _stdin_text() if args.prompt == "-" else args.prompt
+    prompt = read_stdin() if args.prompt == "-" else args.prompt
     decision = _explainer(paths)(prompt, name)
     reasons = describe(decision, settings)
     if args.json:
@@ -69,10 +69,6 @@ def route(args: Namespace, paths: Paths) -> int:
     for reason in reasons:
         print(f"  {plain(reason)}")
     return 0
-
-
-def _stdin_text() -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
 
 
 def _explainer(paths: Paths) -> _Explain:

@@ -53,6 +53,8 @@ def router_restart(args: Namespace, paths: Paths) -> int:
     control.call(paths, "POST", "/control/restart")
     while (status := control.call(paths, "GET", "/control/status"))["state"] == "starting":
         time.sleep(_POLL_SECONDS)
+    if status["state"] == "off":
+        raise AutovaneError("Auto routing is off, so no engine runs. Run `autovane auto on`.")
     print(f"{status['state']}: {status['reason']}")
     return 0 if status["state"] in ("healthy", "degraded") else 1
 

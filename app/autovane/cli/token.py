@@ -14,14 +14,13 @@ def token(args: Namespace, paths: Paths) -> int:
 def _rotated(paths: Paths) -> str:
     from contextlib import suppress
 
-    from autovane_router import control
-    from autovane_router.errors import AutovaneError, NotRunningError
+    from autovane.cli.changes import tell_service
+    from autovane_router.errors import AutovaneError
 
     # The service knows only the old token until it has been told to read the new one.
     old = None
     with suppress(AutovaneError):
         old = client_token(paths)
     new = rotate_client_token(paths)
-    with suppress(NotRunningError):
-        control.call(paths, "POST", "/control/reload", timeout=30, token=old)
+    tell_service(paths, old)
     return new

@@ -29,8 +29,6 @@ from autovane_router.verdict import Extract, Verdict
 if TYPE_CHECKING:
     from autovane_router.sidecar.lynkr.installer import Installer
 
-__all__ = ["InstallProgress", "Supervisor", "Timing"]
-
 _OFF: Final = "Auto routing is off, so auto uses the default model."
 _INSTALLING: Final = "Lynkr is being installed. Meanwhile auto uses the default model."
 _USUAL_TIMING: Final = Timing()
