@@ -41,3 +41,12 @@ def test_it_says_so_when_serve_is_running(paths):
     with running(paths):
         second = subprocess.run(own_command(), capture_output=True, text=True, timeout=60)
     assert second.returncode == 1 and '"autovane serve" is already running' in second.stderr
+
+
+def test_loading_qt_does_not_keep_the_source_of_every_later_module_in_memory():
+    program = """
+import linecache, autovane.ui.app, autovane_router.service as service
+print(service.__file__ in linecache.cache)
+"""
+    child = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert child.stdout.split() == [b"False"]
