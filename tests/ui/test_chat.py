@@ -120,3 +120,10 @@ def test_a_program_that_took_the_port_gets_neither_prompt_nor_token(provider, la
         squatter.setblocking(False)
         with pytest.raises(BlockingIOError):
             squatter.accept()
+
+
+def test_when_every_model_fails_each_has_its_own_line(chat, provider, until):
+    for model in ("small", "large"):
+        provider.script(model, Status(429, retry_after=60), repeat=True)
+    lines = answer(chat, until).error.text().splitlines()
+    assert sorted(line.split()[1] for line in lines[1:]) == ["acme/large", "acme/small"]

@@ -1,9 +1,11 @@
+import socket
 import threading
 from typing import get_args
 
 import psutil
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSystemTrayIcon
 
 from autovane import cli
@@ -16,7 +18,8 @@ from autovane_router import control
 from autovane_router.sidecar.config import Timing
 from autovane_router.status import State
 from tests.support.providers import Reply, Tokens
-from tests.support.window import click, open_dialog, two_models, visible_text
+from tests.support.waiting import free_port
+from tests.support.window import click, enter, open_dialog, two_models, visible_text
 
 
 @pytest.fixture
@@ -145,3 +148,25 @@ def test_a_newer_window_file_is_left_alone(tmp_path):
     remembered.set("page", "chat")
     remembered.flush()
     assert remembered.appearance == "system" and file.read_text() == newer
+
+
+def test_the_tray_tells_of_a_broken_file_while_the_window_is_closed(desktop, paths, until):
+    heard = notifications(desktop)
+    desktop.window.hide()
+    paths.settings.write_text(paths.settings.read_text() + "oops = \n")
+    until(lambda: "settings.toml, line" in desktop.tray.toolTip() and heard)
+    desktop.link.status_changed.emit()
+    assert len(heard) == 1 and "settings.toml, line" in heard[0]
+
+
+def test_a_taken_port_is_changed_from_its_banner(provider, launch, until):
+    with socket.create_server(("127.0.0.1", 0)) as squatter:
+        window = launch(f"port = {squatter.getsockname()[1]}\n{two_models(provider)}").window
+        click(window.port_button)
+        enter(window.focusWidget(), str(free_port()))
+        until(lambda: not window.problems.text())
+
+
+def test_enter_presses_a_button_of_the_sidebar(desktop):
+    QTest.keyClick(desktop.window.sidebar.state_button, Qt.Key.Key_Return)
+    assert desktop.window.page_name == "routing"

@@ -120,9 +120,10 @@ def test_each_obstacle_is_named_and_nothing_is_saved(anthropic, launch, until):
     assert page.work.error.text() == "Choose whose key this is."
 
     choose(page.form.preset, "anthropic")
-    page.form.address.setText(anthropic.base_url)
-    click(page.next_button)
-    assert "key" in until(page.work.error.text)
+    click(page.form.more_button)
+    enter(page.form.address, anthropic.base_url)
+    assert "refused the key" in until(page.work.error.text)
+    assert not page.back_button.isVisible()  # nothing is left to cancel
 
     enter(page.form.key, KEY)
     until(page.picker.isVisible)

@@ -118,3 +118,34 @@ def test_a_key_pasted_as_the_variables_name_is_refused_and_not_repeated(page, pa
     enter(dialog.form.key_variable, "gsk_pasted0by0mistake")
     assert "environment variable" in dialog.work.error.text()
     assert "gsk_" not in dialog.work.error.text() + paths.settings.read_text()
+
+
+def test_a_refused_save_keeps_the_dialog_and_what_was_typed(page, service, paths, until):
+    page.models.table.selectRow(1)
+    click(page.models.edit_button)
+    dialog = open_dialog(page)
+    good = paths.settings.read_text()
+    paths.settings.write_text(good + "oops = \n")
+    enter(dialog.name, "Big one")
+    assert "line" in until(dialog.work.error.text)
+    paths.settings.write_text(good)
+    click(dialog.action_button)
+    until(lambda: not open_dialog(page))
+    assert service.settings.models["acme/large"].name == "Big one"
+
+
+def test_models_are_found_ticked_and_added_by_keyboard_alone(page, service, until):
+    click(page.rows["acme"].models_button)
+    dialog = open_dialog(page)
+    picker = dialog.picker
+    QTest.keyClicks(picker.search, "large")
+    until(lambda: not dialog.work.running)
+    assert picker.search.text() == "large"  # the listing arrived meanwhile
+    QTest.keyClick(picker.search, Qt.Key.Key_Return)
+    QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Space)
+    enter(picker.search, "unlisted")
+    until(lambda: len(picker.models) == 3)
+    QTest.keyClick(picker.search, Qt.Key.Key_Return)
+    until(lambda: not open_dialog(page))
+    enabled = [ref for ref, model in service.settings.models.items() if model.enabled]
+    assert enabled == ["acme/small", "acme/unlisted"]

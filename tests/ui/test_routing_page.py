@@ -80,7 +80,8 @@ def test_a_broken_file_shows_a_banner_and_a_refused_switch_goes_back(desktop, pa
     file.write_text(broken := file.read_text() + "oops = \n")
     assert "line" in until(desktop.window.problems.text)
     click(page.enabled)
-    until(desktop.window.notice.text)
+    assert until(desktop.window.notice.text) == "That change was not saved."
+    assert desktop.window.file_button.isVisible() and not desktop.window.port_button.isVisible()
     assert page.enabled.isChecked() and file.read_text() == broken
 
 

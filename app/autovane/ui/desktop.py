@@ -29,6 +29,7 @@ class Desktop(QObject):
         self.link = link
         self._remembered = remembered or Remembered(link.service.paths.window)
         self._question: Dialog | None = None
+        self._problems: tuple[str, ...] = ()
         self.window = MainWindow(link, self._remembered)
         self.tray = Tray(link, self)
         self.window.close_requested.connect(self._on_close)
@@ -40,6 +41,7 @@ class Desktop(QObject):
         link.raise_requested.connect(self.open)
         link.failed.connect(self._on_failure)
         link.budget_warning.connect(self._on_budget_warning)
+        link.status_changed.connect(self._tell_of_problems)
 
     def open(self) -> None:
         self.window.setWindowState(self.window.windowState() & ~Qt.WindowState.WindowMinimized)
@@ -49,6 +51,7 @@ class Desktop(QObject):
 
     def wait_in_tray(self) -> None:
         """Stay hidden; but if no tray comes, appear minimised, so as to stay within reach."""
+        self._tell_of_problems()
         if not self.tray.attach():
             QTimer.singleShot(TRAY_PATIENCE_MS, self, self._appear_if_no_tray)
 
@@ -109,6 +112,14 @@ class Desktop(QObject):
     def _on_failure(self, message: str) -> None:
         if not self.window.isVisible():
             self.tray.notify("Autovane could not do that", message)
+
+    def _tell_of_problems(self) -> None:
+        """The window has a banner for them; without it, a broken file would go unnoticed."""
+        status = self.link.service.status()
+        told, self._problems = (*self._problems, status.reason), status.problems
+        new = [problem for problem in status.problems if problem not in told]
+        if new and not self.window.isVisible():
+            self.tray.notify("Autovane needs attention", "\n".join(new))
 
     def _on_budget_warning(self, text: str) -> None:
         if self.tray.system_icon is None:

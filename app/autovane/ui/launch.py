@@ -8,8 +8,19 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 from autovane.ui.link import ServiceLink
+from autovane_router.config.files import PRIVATE
 from autovane_router.program import child_environment
 from autovane_router.providers.registry import PRESETS
+
+
+def open_settings(link: ServiceLink) -> None:
+    path = link.service.paths.settings
+
+    def create() -> None:
+        if not path.exists():
+            path.touch(PRIVATE)
+
+    link.run(link, create, lambda _: open_externally(link, path))
 
 
 def open_externally(link: ServiceLink, target: QUrl | Path) -> None:

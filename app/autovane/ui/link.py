@@ -62,7 +62,7 @@ class ServiceLink(QObject):
         """Change the settings. A refused change is shown, and the controls go back."""
 
         def refused(message: str) -> None:
-            self.failed.emit(message)
+            self.failed.emit(f"That change was not saved. {message}")
             self.settings_changed.emit()
 
         run_in_background(

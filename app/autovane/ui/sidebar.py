@@ -1,13 +1,14 @@
 """The list of pages, with the router's state under it."""
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from autovane.ui import theme
 from autovane.ui.icons import icon, paint_icon
 from autovane.ui.vocabulary import router_is
 from autovane.ui.widgets import Label, Panel, column, line, tooltip
+from autovane.ui.widgets.controls import is_enter
 from autovane_router.status import Status
 
 TITLES = {
@@ -34,6 +35,12 @@ class SidebarButton(QAbstractButton):
     def sizeHint(self) -> QSize:
         metrics = self.fontMetrics()
         return QSize(metrics.averageCharWidth() * 16 + 56, metrics.height() + 16)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if is_enter(event):
+            self.click()
+        else:
+            super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.colours()

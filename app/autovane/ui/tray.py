@@ -124,8 +124,8 @@ class Tray(QObject):
         status = self._link.service.status()
         summary = router_is(status.state)
         reason = None if status.state == "healthy" else status.reason
-        lines = (f"Autovane: {summary.lower()}", reason, status.last_route)
-        text = _inert("\n".join(filter(None, lines)))
+        lines = (f"Autovane: {summary.lower()}", reason, *status.problems, status.last_route)
+        text = _inert("\n".join(dict.fromkeys(filter(None, lines))))
         if text != self._tooltip:
             self._tooltip = text
             if self.system_icon:

@@ -1,11 +1,13 @@
 """The main window: a sidebar, banners, and pages that are built when first shown."""
 
 import sys
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMenuBar, QStackedWidget, QWidget
 
+from autovane.ui.launch import open_settings
 from autovane.ui.link import ServiceLink
 from autovane.ui.remembered import Remembered
 from autovane.ui.sidebar import TITLES, Sidebar
@@ -13,6 +15,9 @@ from autovane.ui.theme import Tone
 from autovane.ui.widgets import Banner, Button, column, line
 from autovane.ui.widgets.focus import order_tabs
 from autovane.ui.widgets.layout import inset
+
+if TYPE_CHECKING:
+    from autovane.ui.general.page import GeneralPage
 
 
 class MainWindow(QWidget):
@@ -33,7 +38,10 @@ class MainWindow(QWidget):
         self.restoreGeometry(remembered.geometry)
 
         self.sidebar = Sidebar()
-        self.problems = Banner("warning", Button("Hide", self._hide_problems, "flat"))
+        self.file_button = Button("Open the file", lambda: open_settings(link), "flat")
+        self.port_button = Button("Change the port", self._change_port, "flat")
+        hide = Button("Hide", self._hide_problems, "flat")
+        self.problems = Banner("warning", self.file_button, self.port_button, hide)
         self.notice = Banner("danger", Button("Dismiss", self._dismiss, "flat"))
         self._banners = QWidget()
         self._banners.setLayout(inset(column(self.problems, self.notice), 14, 6))
@@ -151,11 +159,21 @@ class MainWindow(QWidget):
         self._seen_problems.intersection_update(status.problems)  # one that returns shows again
         unseen = [problem for problem in status.problems if problem not in self._seen_problems]
         self.problems.show_text("\n".join(unseen))
+        file_problem = service.store.problem
+        # Opening a file that has vanished would make an empty one, and so drop the settings.
+        self.file_button.setVisible(str(file_problem) in unseen and service.paths.settings.exists())
+        # A taken port is the one problem that is also the reason for the state.
+        self.port_button.setVisible(status.reason in unseen)
         self._fit_banners()
 
     def show_notice(self, message: str, tone: Tone = "danger") -> None:
+        for problem in self.problems.text().splitlines():  # it stands just above
+            message = message.removesuffix(f" {problem}")
         self.notice.show_text(message, tone)
         self._fit_banners()
+
+    def _change_port(self) -> None:
+        cast("GeneralPage", self.show_page("general")).ask_for_port()
 
     def _hide_problems(self) -> None:
         self._seen_problems.update(self._link.service.status().problems)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from autovane.ui.vocabulary import POLICIES, enabled_models, model_options
 from autovane.ui.widgets import Button, Choice, Panel, column, line
+from autovane.ui.widgets.controls import is_enter
 from autovane_router.config.settings import Settings
 
 _MOST_LINES = 8
@@ -28,8 +29,7 @@ class PromptEdit(QPlainTextEdit):
         self._fit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        entered = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if entered and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+        if is_enter(event) and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.submitted.emit()
         elif event.key() == Qt.Key.Key_Escape:
             self.escaped.emit()

@@ -1,6 +1,7 @@
 """The two kinds of entry in a transcript: a prompt, and a reply with its route and cost."""
 
 import time
+from collections.abc import Iterable
 
 from PySide6.QtCore import QTimer, QUrl, Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
@@ -117,7 +118,7 @@ class ReplyView(QWidget):
         self.done = True
         self._frames.stop()
         self.markdown.finish()
-        self.error.show_text(stream.error)
+        self.error.show_text(_a_line_each(stream.error or "", self._link.service.settings.models))
         remarks = {
             "Stopped.": stream.stopped,
             "The reply reached the model's output limit.": stream.cut_by_length,
@@ -155,6 +156,13 @@ class ReplyView(QWidget):
     def _open_link(self, address: QUrl) -> None:
         if address.scheme() in ("http", "https"):
             open_externally(self._link, address)
+
+
+def _a_line_each(error: str, refs: Iterable[str]) -> str:
+    """The bridge gives each model's failure in one run-on sentence."""
+    for ref in refs:
+        error = error.replace(f": {ref} ", f":\n• {ref} ").replace(f"; {ref} ", f"\n• {ref} ")
+    return error
 
 
 def _cost(record: TurnRecord) -> str:

@@ -1,14 +1,16 @@
 """Settings → General: the endpoint, the desktop, and help."""
 
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QScrollArea
+
 from autovane import autostart
 from autovane.ui import theme
 from autovane.ui.background import run_in_background
-from autovane.ui.launch import open_externally
+from autovane.ui.launch import open_settings
 from autovane.ui.link import ServiceLink
 from autovane.ui.remembered import Remembered
 from autovane.ui.widgets import Button, Choice, CopyField, Label, NumberField, Page, Switch, confirm
 from autovane_router.config import edits
-from autovane_router.config.files import PRIVATE
 from autovane_router.config.settings import DEFAULT_PORT
 
 _APPEARANCES = [("Match the system", "system"), ("Light", "light"), ("Dark", "dark")]
@@ -24,6 +26,12 @@ class GeneralPage(Page):
         self._add_help()
         link.watch(self, self._refresh, link.settings_changed, link.status_changed)
         link.watch(self, self._read_login_item)
+
+    def ask_for_port(self) -> None:
+        self.port.setFocus()
+        self.port.selectAll()
+        if area := self.findChild(QScrollArea):
+            QTimer.singleShot(0, self, lambda: area.ensureWidgetVisible(self.port))  # once laid out
 
     def _add_endpoint(self) -> None:
         self.openai_url = CopyField("OpenAI address")
@@ -54,7 +62,9 @@ class GeneralPage(Page):
 
     def _add_help(self) -> None:
         self.doctor_button = Button("Run doctor", self._open_doctor)
-        self.settings_button = Button("Open", self._open_settings, name="Open the settings file")
+        self.settings_button = Button(
+            "Open", lambda: open_settings(self._link), name="Open the settings file"
+        )
         self.warnings = Label("", "note", tone="warning", selectable=True)
         card = self.add_section("Troubleshooting")
         card.add_row(
@@ -108,12 +118,3 @@ class GeneralPage(Page):
         from autovane.ui.general.doctor import DoctorDialog
 
         DoctorDialog(self.window(), self._link).open()
-
-    def _open_settings(self) -> None:
-        link, path = self._link, self._link.service.paths.settings
-
-        def create() -> None:
-            if not path.exists():
-                path.touch(PRIVATE)
-
-        link.run(self, create, lambda _: open_externally(link, path))

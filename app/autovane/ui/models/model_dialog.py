@@ -15,6 +15,7 @@ from autovane.ui.widgets import (
     Label,
     NumberField,
     TextField,
+    Work,
     column,
     confirm,
 )
@@ -43,7 +44,7 @@ _COLUMNS = 4
 
 class ModelDialog(Dialog):
     def __init__(self, parent: QWidget, link: ServiceLink, model: Model) -> None:
-        super().__init__(parent, model.ref, "Save", width=600)
+        super().__init__(parent, model.ref, "Save", width=600, fit=True)
         self._link = link
         self._model = model
         self.numbers: dict[str, NumberField] = {}
@@ -74,6 +75,8 @@ class ModelDialog(Dialog):
         card.add_layout(_grid("", list(self.ticks.values()), 3))
         self.body.addWidget(card)
         self.remove_button = Button("Remove…", self._remove, "danger")
+        self.work = Work(card, self.action_button, self.remove_button)
+        self.body.addWidget(self.work)
         self.footer.insertWidget(0, self.remove_button)
         self.name.setFocus()
 
@@ -91,13 +94,16 @@ class ModelDialog(Dialog):
         changed = {
             key: value for key, value in values.items() if value != getattr(self._model, key)
         }
-        self._link.edit(edits.change_model(self._model.ref, **changed))
-        super().accept()
+        self._apply("Saving…", edits.change_model(self._model.ref, **changed))
+
+    def _apply(self, step: str, edit: edits.Edit) -> None:
+        """The dialog stays, with what was typed, if the change is refused."""
+        store = self._link.service.store
+        self.work.start(step, lambda: store.update(edit), self.finish)
 
     def _remove(self) -> None:
         def remove() -> None:
-            self._link.edit(edits.remove_model(self._model.ref))
-            self.reject()
+            self._apply("Removing…", edits.remove_model(self._model.ref))
 
         text = "Its prices and traits are forgotten. To keep them, untick it instead."
         confirm(self, f"Remove {self._model.label}?", text, "Remove", remove)

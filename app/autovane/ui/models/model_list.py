@@ -9,7 +9,7 @@ from autovane.ui.link import ServiceLink
 from autovane.ui.models.model_dialog import ModelDialog
 from autovane.ui.models.table import Column, ModelTable, common_columns
 from autovane.ui.theme import Tone
-from autovane.ui.widgets import Banner, Button, Label, Section, TextField
+from autovane.ui.widgets import Banner, Button, Label, SearchField, Section
 from autovane_router.config import edits
 from autovane_router.config.settings import Model
 from autovane_router.routing.health import Bench
@@ -20,7 +20,7 @@ _NAMED_IN_A_BANNER = 3
 
 class ModelList(Section):
     def __init__(self, link: ServiceLink) -> None:
-        self.search = TextField("Search models", "Search")
+        self.search = SearchField("Search models", "Search")
         self.edit_button = Button("Edit…", self._edit, name="Edit the selected model")
         super().__init__(
             "Models", self.search, self.edit_button, note="Prices are dollars per million tokens."
@@ -28,7 +28,6 @@ class ModelList(Section):
         self._link = link
         self._benches: dict[str, Bench] = {}
         self._unusable: dict[str, str] = {}
-        self.search.setClearButtonEnabled(True)
         self.search.setFixedWidth(190)
         self.table = ModelTable(
             "Models",
@@ -51,6 +50,7 @@ class ModelList(Section):
         self._countdown.timeout.connect(self._show_health)
         self.search.textChanged.connect(self.table.rows.search)
         self.search.textChanged.connect(self._fit)
+        self.search.left.connect(self.table.take_focus)
         self.table.rows.ticked.connect(self._save_tick)
         self.table.activated.connect(self._edit)
         self.table.selectionModel().selectionChanged.connect(self._show_health)

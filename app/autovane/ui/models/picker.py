@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from autovane.ui.models.table import ModelTable, common_columns
-from autovane.ui.widgets import Button, Label, TextField, Work, column, line
+from autovane.ui.widgets import Button, Label, SearchField, Work, column, line
 from autovane_router.config.settings import Model, Provider, Settings
 from autovane_router.providers.catalog import describe_model
 from autovane_router.providers.proposal import propose
@@ -19,8 +19,7 @@ class ModelPicker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._known = Settings()
-        self.search = TextField("Search models")
-        self.search.setClearButtonEnabled(True)
+        self.search = SearchField("Search models")
         self.suggest_button = Button("Tick suggested", self.suggest)
         self.add_button = Button("Add this id", self._add_typed)
         self.table = ModelTable("Models on offer", common_columns(self._is_local))
@@ -30,6 +29,7 @@ class ModelPicker(QWidget):
         self.setLayout(column(tools, self.table, self.summary, self.work))
         self.search.textChanged.connect(self.table.rows.search)
         self.search.textChanged.connect(self._refresh)
+        self.search.left.connect(self._leave_search)
         self.table.rows.ticked.connect(self._refresh)
 
     @property
@@ -41,7 +41,10 @@ class ModelPicker(QWidget):
         return [model for model in self.models if model.enabled]
 
     def offer(self, providers: Sequence[Provider], models: Iterable[Model]) -> None:
-        self._known = Settings(providers={provider.name: provider for provider in providers})
+        known = Settings(providers={provider.name: provider for provider in providers})
+        if known != self._known:  # else a listing that arrives late would wipe what is being typed
+            self._known = known
+            self.search.clear()
         alone = len(providers) == 1
         self.search.setPlaceholderText("Search, or type a model's id" if alone else "Search")
         self._show(models)
@@ -53,11 +56,20 @@ class ModelPicker(QWidget):
     def _show(self, models: Iterable[Model]) -> None:
         ticked_first = sorted(models, key=lambda model: not model.enabled)
         self.table.rows.set_models({model.ref: model for model in ticked_first})
-        self.search.clear()
         self._refresh()
 
     def _is_local(self, model: Model) -> bool:
         return self._known.is_local(model)
+
+    def _leave_search(self) -> None:
+        if not self.table.rows.refs and self.add_button.isVisible():
+            self._add_typed()
+        else:
+            self.table.take_focus()
+
+    def _add(self, model: Model) -> None:
+        self.search.clear()
+        self._show([*self.models, model])
 
     def _add_typed(self) -> None:
         (provider,) = self._known.providers.values()
@@ -66,7 +78,7 @@ class ModelPicker(QWidget):
         self.work.start(
             f"Looking up {model_id}…",
             lambda: replace(describe_model(provider, model_id, {}), enabled=True),
-            lambda model: self._show([*self.models, model]),
+            self._add,
         )
 
     def _refresh(self) -> None:

@@ -1,7 +1,7 @@
 """Adding a provider, editing one, and choosing among its models."""
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from autovane.ui.link import ServiceLink
 from autovane.ui.models.picker import ModelPicker
@@ -50,7 +50,7 @@ class AddProviderDialog(Dialog):
             self.work.start(
                 "Saving…",
                 lambda: setup.save_provider(service.store, service.keys, provider, key, models),
-                lambda _: self.done(QDialog.DialogCode.Accepted),
+                self.finish,
             )
             return
         try:
@@ -103,7 +103,7 @@ class EditProviderDialog(Dialog):
         self.work.start(
             "Saving…",
             lambda: setup.save_provider(service.store, service.keys, provider, key),
-            lambda _: self.done(QDialog.DialogCode.Accepted),
+            self.finish,
         )
 
     def _ask_to_remove(self) -> None:
@@ -123,7 +123,7 @@ class ChooseModelsDialog(Dialog):
     def __init__(self, parent: QWidget, link: ServiceLink, provider: Provider) -> None:
         super().__init__(parent, f"Models of {provider.name}", "Save", width=_WIDTH, fit=True)
         service = link.service
-        self._link = link
+        self._store = service.store
         self._provider = provider
         self.picker = ModelPicker()
         self.picker.setMinimumHeight(_PICKER_HEIGHT)
@@ -151,8 +151,7 @@ class ChooseModelsDialog(Dialog):
             ]
             return edits.put_models(*changed)(settings)
 
-        self._link.edit(edit)
-        super().accept()
+        self.work.start("Saving…", lambda: self._store.update(edit), self.finish)
 
     def _merge(self, listed: list[Model]) -> None:
         models = {model.ref: model for model in (*listed, *self.picker.models)}

@@ -184,6 +184,11 @@ class ModelTable(QTableView):
         rows = self.selectionModel().selectedRows()
         return self.rows.models[self.rows.refs[rows[0].row()]] if rows else None
 
+    def take_focus(self) -> None:
+        if self.rows.refs:
+            self.selectRow(0)
+            self.setFocus()
+
     def show_rows(self, count: int) -> None:
         rows = count * self.verticalHeader().defaultSectionSize()
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 8)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from autovane.ui.launch import open_externally
 from autovane.ui.link import ServiceLink
-from autovane.ui.widgets import Button, Dialog, TextField, TextView
+from autovane.ui.widgets import Button, Dialog, SearchField, TextView
 from autovane_router.sidecar.logs import LogTail
 
 _KEPT_LINES = 3000
@@ -26,8 +26,7 @@ class LogsDialog(Dialog):
         self._path = self._current_path()
         self._tail = LogTail(self._path)
         self._reading = False
-        self.search = TextField("Search the log", "Search the latest lines")
-        self.search.setClearButtonEnabled(True)
+        self.search = SearchField("Search the log", "Search the latest lines")
         self.view = TextView("Log")
         self.view.setMaximumBlockCount(_KEPT_LINES)
         self.view.setLineWrapMode(TextView.LineWrapMode.NoWrap)
@@ -39,6 +38,7 @@ class LogsDialog(Dialog):
         self.resize(860, 540)
         self.search.setFocus()
         self.search.textChanged.connect(self._search)
+        self.search.left.connect(self.view.setFocus)
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self._read)
 

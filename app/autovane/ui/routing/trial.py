@@ -26,7 +26,9 @@ class TrialSection(Section):
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._explain)
         self.prompt.textChanged.connect(lambda: self._pause.start())
-        link.watch(self, self._explain, link.settings_changed, link.health_changed)
+        link.watch(
+            self, self._explain, link.status_changed, link.health_changed, link.learning_changed
+        )
 
     def _explain(self) -> None:
         service, prompt = self._link.service, self.prompt.text()

@@ -9,7 +9,17 @@ from autovane.ui.models.picker import ModelPicker
 from autovane.ui.models.provider_dialogs import list_models
 from autovane.ui.models.provider_form import ProviderForm
 from autovane.ui.welcome.found import FoundSection
-from autovane.ui.widgets import Button, Card, Label, NumberField, Page, Work, column, line
+from autovane.ui.widgets import (
+    Button,
+    Card,
+    Label,
+    NumberField,
+    Page,
+    TextField,
+    Work,
+    column,
+    line,
+)
 from autovane_router.config import edits
 from autovane_router.config.settings import Model, Provider
 from autovane_router.errors import AutovaneError
@@ -57,7 +67,9 @@ class WelcomePage(Page):
         footer = line(self.step, None, self.back_button, self.next_button)
         self.pin_below(column(self.work, footer, spacing=10))
         self.setFocusProxy(self.form.key)
-        self.form.key.returnPressed.connect(self._advance)
+        for field in self.form.findChildren(TextField):
+            field.returnPressed.connect(self._advance)
+        self.work.failed.connect(lambda: self.back_button.setVisible(self._choosing))
         self._show_step(choosing=False)
         self.found.look()
 

@@ -15,6 +15,7 @@ from autovane.ui.widgets.layout import (
 )
 from autovane.ui.widgets.notices import Badge, Banner, Progress
 from autovane.ui.widgets.numbers import NumberField
+from autovane.ui.widgets.search import SearchField
 from autovane.ui.widgets.text import ElidedLabel, Label, TextView, menu_text, tooltip
 from autovane.ui.widgets.work import Work
 
@@ -35,6 +36,7 @@ __all__ = [
     "Panel",
     "Progress",
     "Row",
+    "SearchField",
     "Section",
     "Switch",
     "TextField",

@@ -35,6 +35,10 @@ _COPIED_MS = 1500
 _WIDEST_POPUP = 560
 
 
+def is_enter(event: QKeyEvent) -> bool:
+    return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
 class Button(QPushButton):
     def __init__(
         self,
@@ -59,7 +63,7 @@ class Button(QPushButton):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Left to Qt, Enter on a dialog's Cancel would press the default button.
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if is_enter(event):
             self.click()
         else:
             super().keyPressEvent(event)

@@ -49,6 +49,10 @@ class Dialog(QDialog):
         if action:
             (self.cancel_button if danger else self.action_button).setDefault(True)
 
+    def finish(self, _: object = None) -> None:
+        """Close as accepted, once the work that `accept` began has succeeded."""
+        self.done(QDialog.DialogCode.Accepted)
+
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show) and self._fit:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from autovane.ui.background import run_in_background
@@ -15,6 +16,8 @@ T = TypeVar("T")
 
 class Work(QWidget):
     """Hidden while there is nothing to say."""
+
+    failed = Signal()
 
     def __init__(self, *frozen: QWidget, remedy: QWidget | None = None) -> None:
         """`frozen` are disabled while work runs; `remedy` is a button beside an error."""
@@ -39,13 +42,14 @@ class Work(QWidget):
 
         def failed(message: str) -> None:
             if ticket is self._latest:
-                self._show("", message)
+                self.fail(message)
 
         self._show(step, "")
         run_in_background(self, work, done, failed)
 
     def fail(self, message: str) -> None:
         self._show("", message)
+        self.failed.emit()
 
     def cancel(self) -> None:
         """Forget the running work's outcome, and any error."""
