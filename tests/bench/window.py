@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -17,11 +17,16 @@ from pathlib import Path
 import psutil
 
 from autovane.ui.chat.messages import ReplyView
+from autovane_router import control
 from autovane_router.config.keys import KeyStore
 from autovane_router.config.paths import Paths
+from autovane_router.config.tokens import client_token
+from autovane_router.errors import NotRunningError
+from autovane_router.program import own_command
 from tests.support.keyring import secret_service
 from tests.support.providers import Reply, StandIn
 from tests.support.service import running, write_settings
+from tests.support.waiting import wait_until
 from tests.support.window import two_models
 
 IDLE_SECONDS = 60
@@ -54,6 +59,11 @@ def tour(window):
     if "--tour" in sys.argv:
         for name in ("activity", "clients", "models", "routing", "general"):
             window.show_page(name).repaint()
+    if "--list" in sys.argv:
+        from autovane.ui.models.provider_dialogs import list_models
+
+        service = window._link.service
+        list_models(service, service.settings.providers["acme"], None)
 
 MainWindow.paintEvent = painted
 main(["--hidden"] if "--hidden" in sys.argv else [])
@@ -96,6 +106,9 @@ def measure_process():
     with app("--tour") as child:
         time.sleep(5)
         report("The same after visiting every page", memory(child))
+    with app("--tour", "--list") as child:
+        time.sleep(5)
+        report("The same after listing a cloud provider's models", memory(child))
     with app("--hidden") as child:
         time.sleep(5)
 
@@ -171,24 +184,46 @@ def latencies(port, token, seconds=8):
         times.append(time.perf_counter() - began)
         time.sleep(0.002)
     cuts = statistics.quantiles(times, n=100)
-    return f"p50 {cuts[49] * 1000:.1f} ms, p99 {cuts[98] * 1000:.1f} ms"
+    return cuts[49] * 1000, cuts[98] * 1000
 
 
-def measure_bridge(desktop, pool):
+def measure_headless(paths, pool):
+    """Gives the p99 of `autovane serve`, which the window is held against."""
+
+    def healthy():
+        with suppress(NotRunningError):
+            return control.call(paths, "GET", "/control/status")["state"] == "healthy"
+
+    with subprocess.Popen([*own_command(), "serve"], stdout=subprocess.DEVNULL) as child:
+        try:
+            wait_until(healthy)
+            port = int(paths.control_port.read_text())
+            p50, p99 = pool.apply(latencies, (port, client_token(paths)))
+        finally:
+            child.terminate()
+    report("Routed request, autovane serve", f"p50 {p50:.1f} ms, p99 {p99:.1f} ms")
+    return p99
+
+
+def measure_bridge(desktop, pool, headless):
+    def compare(what, times):
+        p50, p99 = times
+        report(what, f"p50 {p50:.1f} ms, p99 {p99:.1f} ms ({p99 / headless:.1f} times serve's)")
+
     window, service = desktop.window, desktop.link.service
     arguments = (service.settings.port, service.token)
     window.hide()
-    report("Routed request, window idle", pool.apply(latencies, arguments))
+    compare("Routed request, window idle", pool.apply(latencies, arguments))
     desktop.open()
     chat = window.show_page("chat")
     load = pool.apply_async(latencies, arguments)
     spin(lambda: load.ready() or (not chat.busy and ask(chat, next(iter(LONG_REPLIES)))))
-    report("Routed request, while Chat draws long replies", load.get())
+    compare("Routed request, while Chat draws long replies", load.get())
     chat.start_over()
     window.show_page("activity")
     load = pool.apply_async(latencies, arguments)
     spin(load.ready)
-    report("Routed request, while Activity follows it", load.get())
+    compare("Routed request, while Activity follows it", load.get())
 
 
 def start_provider():
@@ -231,10 +266,11 @@ def main():
                 KeyStore(paths).set("acme", "sk-test")
                 measure_process()
                 KeyStore(paths).delete("acme")
+        headless = measure_headless(paths, load)
         sys.setswitchinterval(SWITCH_SECONDS)
         theme.install(QApplication([]))
         with opened(paths, settings) as desktop:
-            measure_bridge(desktop, load)
+            measure_bridge(desktop, load, headless)
         many = "".join(
             f'[models."acme/model-{number}"]\ninput_price = 5\noutput_price = 9\ncontext = 128000\n'
             for number in range(498)
