@@ -69,7 +69,7 @@ def _pair_matrix(outcomes: Sequence[Outcome]) -> tuple[list[str], sparse.csr_arr
     cells = [
         (sum(map(len, text)) ** -0.5, row, index[pair])
         for row, text in enumerate(texts)
-        for pair in held[row] & index.keys()
+        for pair in sorted(held[row] & index.keys())
     ]
     values, *places = zip(*cells, strict=True)
     return names, sparse.csr_array((values, places), shape=(len(texts), len(names)))

@@ -30,7 +30,7 @@ class Lexicon:
         vectors = word_vectors(words)
         self.themes, self.theme_of = themes.assign(words, vectors)
         # The axes are those along which developers' words differ, not all the world's.
-        sample = vectors[[self.index[word] for word in own]]
+        sample = vectors[[self.index[word] for word in sorted(own)]]
         centre = sample.mean(0)
         axes = np.linalg.eigh(np.cov(sample.T))[1][:, -DIMENSIONS:].astype(np.float32)
         spread = ((sample - centre) @ axes).std()

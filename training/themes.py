@@ -21,8 +21,8 @@ def assign(words: Sequence[str], vectors: Floats) -> tuple[list[Theme], NDArray[
     themes = []
     seeds: dict[str, int] = {}
     for line in data.lines("themes.txt"):
-        kind, name, examples = line.split(" | ")
-        themes.append(msgspec.convert({"name": name, "kind": kind}, Theme))
+        side, kind, name, examples = line.split(" | ")
+        themes.append(msgspec.convert({"name": name, "kind": kind, "hard": side == "hard"}, Theme))
         seeds |= {" ".join(sentences(seed)[0]): len(themes) for seed in examples.split()}
     similarity = np.inner(vectors, word_vectors(list(seeds)))
     numbers = np.array(list(seeds.values()), np.uint8)[similarity.argmax(1)]

@@ -156,3 +156,13 @@ def test_the_engine_stays_light():
 
 def test_a_harder_ask_in_a_follow_up_is_inherited_too(scorer):
     assert rank(scorer, ROUTINE, "yes, do it, and prove that it is optimal", "continue") >= 2
+
+
+def test_small_talk_is_no_task_to_inherit(scorer):
+    assert rank(scorer, COMPLEX, "thanks, that helped a lot") == RANK["SIMPLE"]
+    assert rank(scorer, COMPLEX, "thanks, that helped a lot", "continue") == RANK["COMPLEX"]
+    assert rank(scorer, "hello", "go ahead") == RANK["MEDIUM"]
+
+
+def test_a_new_fault_is_no_complaint(scorer):
+    assert rank(scorer, COMPLEX, "The profile page test is failing, fix it") == RANK["MEDIUM"]

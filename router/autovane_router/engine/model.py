@@ -15,6 +15,7 @@ from autovane_router.engine import weights as column
 from autovane_router.engine.shape import shape
 from autovane_router.engine.weights import Row, Theme, Weights, finder
 from autovane_router.engine.words import pairs, sentences, stems
+from autovane_router.verdict import RANK
 
 Act = Literal["task", "follow-up", "complaint"]
 ACTS: Final[tuple[Act, ...]] = ("task", "follow-up", "complaint")
@@ -95,7 +96,8 @@ class Model:
                 pushes[theme] = pushes.get(theme, 0) + row[column.TIER + rank]
         least = _LEAST_PUSH / self._weights.unit
         strongest = sorted(pushes, key=pushes.__getitem__, reverse=True)
-        return [self._weights.themes[theme - 1] for theme in strongest if pushes[theme] >= least]
+        themes = (self._weights.themes[theme - 1] for theme in strongest if pushes[theme] >= least)
+        return [theme for theme in themes if theme.hard == (rank >= RANK["COMPLEX"])]
 
 
 def softmax(logits: Sequence[float]) -> list[float]:

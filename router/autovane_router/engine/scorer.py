@@ -48,9 +48,10 @@ class Scorer:
         for text in map(clip, reversed(prompts[-MAX_PROMPTS:])):
             glanced = _ends(text) if replies else text
             if reading := read(glanced):
-                if reading.act == "task":
+                if reading.act != "task":
+                    replies.append(reading)
+                elif not (replies and glanced is text and self._is_small_talk(reading)):
                     return Thread(text, reading if glanced is text else read(text), replies)
-                replies.append(reading)
         return Thread(replies=replies)
 
     def judge(self, thread: Thread, tool_failures: int) -> Verdict:
@@ -67,13 +68,21 @@ class Scorer:
         score = min(verdict.score + steps * _ONE_TIER, _HIGHEST)
         return _verdict(score, *verdict.signals, *reasons, kind=verdict.kind)
 
+    def _is_small_talk(self, reading: Reading) -> bool:
+        """After "thanks", a "continue" means the task before it."""
+        verdict = self._alone(reading)
+        return (verdict.tier, verdict.kind) == ("SIMPLE", "chat")
+
     def _of_task(self, thread: Thread) -> Verdict:
         if not thread.replies:
             return self._alone(thread.task) if thread.task else _unsure("no typed request to go by")
         # "Yes, and prove it correct" asks for more than the task did.
-        own = self._alone(max(thread.replies, key=score_of))
+        hardest = max(thread.replies, key=score_of)
+        own = self._alone(hardest)
         task = self._alone(thread.task) if thread.task else None
         if RANK[own.tier] > max(RANK[task.tier] if task else 0, _MEDIUM):
+            return own
+        if task is None and hardest.known < _LEAST_KNOWN:
             return own
         if task is None:
             score = max(own.score, within(_MEDIUM, 0))

@@ -29,6 +29,7 @@ class Theme(Struct, frozen=True):
 
     name: str
     kind: Kind
+    hard: bool  # it can explain only a verdict on its own side
 
 
 class Weights(Struct, frozen=True):
