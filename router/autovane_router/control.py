@@ -19,7 +19,6 @@ def call(
     body: object = None,
     *,
     timeout: float | None = 5,
-    token: str | None = None,
 ) -> Any:
     """Blocking. The service's JSON answer."""
     try:
@@ -34,7 +33,7 @@ def call(
     # whose import alone would take a third of the status line's time, is not needed.
     head = (
         f"{method} {path} HTTP/1.0\r\nHost: 127.0.0.1:{port}\r\n"
-        f"Authorization: Bearer {token or client_token(paths)}\r\n"
+        f"Authorization: Bearer {client_token(paths)}\r\n"
         f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
     )
     try:
@@ -50,7 +49,7 @@ def call(
         ) from None
     except OSError:
         raise NotRunningError(_NOT_RUNNING) from None
-    return _answer(reply, paths)
+    return _answer(reply)
 
 
 def _is_claimed(paths: Paths) -> bool:
@@ -71,19 +70,13 @@ def _is_claimed(paths: Paths) -> bool:
     return False
 
 
-def _answer(reply: bytes, paths: Paths) -> Any:
+def _answer(reply: bytes) -> Any:
     head, _, content = reply.partition(b"\r\n\r\n")
     try:
         answer = json.loads(content or b"null")
-        status = head.split()[1]
-        if status.startswith(b"2"):
+        if head.split()[1].startswith(b"2"):
             return answer
         message = answer["error"]["message"]
     except (ValueError, LookupError, TypeError):
         raise NotRunningError(_NOT_RUNNING) from None  # it ended in the middle of its answer
-    if status == b"401" and answer["error"].get("code") == "invalid_api_key":
-        message = (
-            f"The token in {paths.token} has changed since Autovane started. "
-            "Quit Autovane and start it again."
-        )
     raise AutovaneError(message)

@@ -9,6 +9,7 @@ from typing import Final, Self
 
 from msgspec.structs import asdict
 
+from autovane_router.bridge.access import ClientToken
 from autovane_router.bridge.context import now
 from autovane_router.bridge.journal import Journal
 from autovane_router.bridge.limits import Limits
@@ -19,7 +20,7 @@ from autovane_router.config.keys import KeyStore
 from autovane_router.config.paths import Paths
 from autovane_router.config.settings import Settings
 from autovane_router.config.store import SettingsStore
-from autovane_router.config.tokens import client_token, rotate_client_token
+from autovane_router.config.tokens import rotate_client_token
 from autovane_router.events import Events, Listener
 from autovane_router.learning.learner import Learner
 from autovane_router.ledger.record import TurnRecord
@@ -32,7 +33,7 @@ from autovane_router.routing.pool import Pool
 from autovane_router.routing.router import Router
 from autovane_router.routing.tiers import TierTable
 from autovane_router.routing.turn import Turn
-from autovane_router.serving import condition
+from autovane_router.serving import condition, memory
 from autovane_router.serving.claim import Claim, unwritable
 from autovane_router.serving.control_routes import control_routes
 from autovane_router.serving.key_cache import KeyCache
@@ -45,6 +46,7 @@ from autovane_router.status import Status
 from autovane_router.verdict import Extract
 
 _WATCH_SECONDS: Final = 1.0
+_TURNS_BETWEEN_TRIMS: Final = 20
 _USUAL_TIMING: Final = Timing()
 _USUAL_LIMITS: Final = Limits()
 
@@ -68,13 +70,13 @@ class Service:
         self._applying = threading.RLock()
         self._stopped = threading.Event()
         self._runtime: Runtime | None = None
-        self._in_demand = False
+        self._turns = 0
         self._ledger_problem: str | None = None
         with ExitStack() as undo:
             self._claim = Claim(paths)
             undo.callback(self._claim.release)
             try:
-                self.token = client_token(paths)
+                self._token = ClientToken(paths)
             except OSError as error:
                 raise unwritable(paths, error) from None
             self.store = SettingsStore(paths)
@@ -114,7 +116,7 @@ class Service:
                 self._events,
                 self._limits,
                 control_routes(self, self._limits),
-                self.token,
+                self._token,
                 self._save_private,
             )
 
@@ -161,18 +163,25 @@ class Service:
 
     def _watch(self, runtime: Runtime) -> None:
         """Picks up what changes outside: the file, a keyring that unlocks, a port that frees."""
+        turns_at_tick = turns_at_key_read = turns_at_trim = 0
         while not self._stopped.wait(_WATCH_SECONDS):
             self.store.reload()
-            if self._key_cache.should_retry(in_demand=self._in_demand):
-                self._in_demand = False
+            turns = self._turns
+            if self._key_cache.should_retry(in_demand=turns != turns_at_key_read):
+                turns_at_key_read = turns
                 self._apply(read_keys=True)
+            quiet = turns == turns_at_tick and not self._journal.running
+            if quiet and turns - turns_at_trim >= _TURNS_BETWEEN_TRIMS:
+                turns_at_trim = turns
+                memory.give_back()
+            turns_at_tick = turns
             with self._applying:
                 if runtime.port_problem and not self._stopped.is_set():
                     self._loop.run(runtime.take_port())
                     self._claim.announce(runtime.server.port)
 
     def _keep(self, record: TurnRecord, turn: Turn) -> None:
-        self._in_demand = True
+        self._turns += 1
         self.learner.observe(record, turn)
         self.ledger.record(record)
 
@@ -197,6 +206,10 @@ class Service:
     @property
     def settings(self) -> Settings:
         return self.store.current
+
+    @property
+    def token(self) -> str:
+        return self._token.value
 
     @property
     def install_progress(self) -> InstallProgress:
@@ -294,8 +307,6 @@ class Service:
 
     def reload(self) -> None:
         """Blocking. Reads the settings, the keys and the token again."""
-        self.token = client_token(self.paths)
-        if self._runtime:
-            self._runtime.server.client_token = self.token
+        self._token.reread()
         self.store.reload()
         self._apply(read_keys=True)

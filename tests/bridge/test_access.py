@@ -5,6 +5,7 @@ import psutil
 import pytest
 from dotenv import dotenv_values
 
+from autovane_router import control
 from tests.support.waiting import wait_until
 
 SPENDING_OR_READING = [
@@ -79,6 +80,12 @@ def test_a_rotated_token_replaces_the_old_one(rig):
     assert rig.ask().status_code == 401
     rig.http.headers["Authorization"] = f"Bearer {rig.service.token}"
     assert rig.ask().status_code == 200
+
+
+def test_a_deleted_token_file_locks_nobody_out(rig, paths):
+    paths.token.unlink()
+    assert control.call(paths, "GET", "/control/status")["state"] == "healthy"
+    assert rig.ask().status_code == 401
 
 
 def test_a_wrong_address_names_the_right_ones(rig):

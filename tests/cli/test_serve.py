@@ -1,12 +1,11 @@
 import signal
 import sys
 
+import httpx
 import psutil
 import pytest
 
-from autovane_router import control
 from autovane_router.config.tokens import client_token
-from autovane_router.errors import AutovaneError
 from tests.support.json_server import json_server
 from tests.support.service import running, write_settings
 from tests.support.waiting import free_port, wait_until
@@ -49,13 +48,11 @@ def test_a_port_file_left_by_a_killed_service_means_not_running(cli, paths):
             cli("route", "hello")
 
 
-def test_a_token_changed_behind_the_service_has_a_remedy_and_loses_no_change(cli, paths):
-    with running(paths):
-        with pytest.raises(AutovaneError, match="start it again"):
-            control.call(paths, "GET", "/control/status", token="av-another")
+def test_a_token_changed_behind_the_service_is_taken_up(cli, paths):
+    with running(paths) as service:
         paths.token.write_text("av-another")
         assert "is off" in cli("auto", "off").out
-        assert cli("token", "--rotate").out.strip() == client_token(paths)
+        assert (service.token, service.settings.auto.enabled) == ("av-another", False)
 
 
 def test_switches_reach_the_service_at_once(cli, paths, two_models):
@@ -71,9 +68,11 @@ def test_switches_reach_the_service_at_once(cli, paths, two_models):
 
 
 def test_a_rotated_token_replaces_the_old_one_at_once(cli, paths):
-    with running(paths):
+    with running(paths) as service:
         old = cli("token").out.strip()
         assert old != cli("token", "--rotate").out.strip() == client_token(paths)
+        refused = httpx.get(
+            f"{service.settings.url}/v1/models", headers={"x-api-key": old}, trust_env=False
+        )
+        assert refused.status_code == 401
         cli("status")
-        with pytest.raises(AutovaneError, match="token"):
-            control.call(paths, "GET", "/control/status", token=old)

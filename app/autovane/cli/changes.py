@@ -21,10 +21,10 @@ def apply(paths: Paths, edit: Edit) -> Settings:
     return settings
 
 
-def tell_service(paths: Paths, token: str | None = None) -> None:
+def tell_service(paths: Paths) -> None:
     """So that the very next request sees the change. It is saved whether or not this works."""
     try:
-        control.call(paths, "POST", "/control/reload", timeout=30, token=token)
+        control.call(paths, "POST", "/control/reload", timeout=30)
     except NotRunningError:
         pass
     except AutovaneError as error:

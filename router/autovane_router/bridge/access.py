@@ -1,9 +1,14 @@
 """Who may call the bridge. Web pages can reach loopback, so being local proves nothing."""
 
+import asyncio
 import hmac
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
+from autovane_router.config.paths import Paths
+from autovane_router.config.tokens import client_token
+from autovane_router.errors import AutovaneError
 from autovane_router.protocols.errors import RefusalError
 from autovane_router.providers.network import VIA_HEADER
 
@@ -34,3 +39,24 @@ def check_token(headers: Mapping[str, str], token: str) -> None:
 
 def _matches(offered: str, token: str) -> bool:
     return offered.isascii() and hmac.compare_digest(offered.strip(), token)
+
+
+class ClientToken:
+    """Follows the token's file, which can be rotated, edited or deleted while we run."""
+
+    def __init__(self, paths: Paths) -> None:
+        """Blocking."""
+        self._paths = paths
+        self.value = client_token(paths)
+
+    def reread(self) -> None:
+        """Blocking."""
+        with suppress(AutovaneError, OSError):
+            self.value = client_token(self._paths)
+
+    async def check(self, headers: Mapping[str, str]) -> None:
+        try:
+            check_token(headers, self.value)
+        except RefusalError:
+            await asyncio.to_thread(self.reread)
+            check_token(headers, self.value)

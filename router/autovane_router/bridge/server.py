@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from aiohttp import web
 
-from autovane_router.bridge.access import check_origin, check_token
+from autovane_router.bridge.access import ClientToken, check_origin, check_token
 from autovane_router.bridge.bodies import refusal_reply
 from autovane_router.bridge.client_stream import ClientGoneError
 from autovane_router.bridge.limits import Limits
@@ -37,9 +37,9 @@ class Server:
     """Lives on the event loop."""
 
     def __init__(
-        self, routes: Routes, limits: Limits, *, client_token: str, bridge_token: str
+        self, routes: Routes, limits: Limits, *, client_token: ClientToken, bridge_token: str
     ) -> None:
-        self.client_token = client_token
+        self._client_token = client_token
         self.port = 0
         self._routes = routes
         self._bridge_token = bridge_token
@@ -72,9 +72,10 @@ class Server:
         path, headers = http.path, http.headers
         try:
             check_origin(headers)
-            check_token(
-                headers, self._bridge_token if path.startswith("/sidecar/") else self.client_token
-            )
+            if path.startswith("/sidecar/"):
+                check_token(headers, self._bridge_token)
+            else:
+                await self._client_token.check(headers)
             handler = self._routes.get((http.method, path))
             if handler is None:
                 raise self._no_route(http)

@@ -23,7 +23,9 @@ class Claim:
             paths.data.mkdir(mode=0o700, parents=True, exist_ok=True)
             paths.logs.mkdir(mode=0o700, exist_ok=True)
             self._lock = filelock.FileLock(paths.lock, mode=0o600, thread_local=False)
-            self._lock.acquire(blocking=False)
+            # The CLI holds the lock for an instant to see whether anyone else does.
+            self._lock.acquire(timeout=0.2)
+            paths.control_port.unlink(missing_ok=True)
         except filelock.Timeout:
             raise AlreadyRunningError(
                 "Autovane is already running. See `autovane status`."

@@ -5,6 +5,7 @@ import errno
 import secrets
 from collections.abc import Callable
 
+from autovane_router.bridge.access import ClientToken
 from autovane_router.bridge.client_routes import ClientRoutes
 from autovane_router.bridge.context import Context
 from autovane_router.bridge.journal import Journal
@@ -30,7 +31,7 @@ class Runtime:
         events: Events,
         limits: Limits,
         control: Routes,
-        client_token: str,
+        client_token: ClientToken,
         save_private: Callable[[set[str]], None],
     ) -> None:
         self.port_problem: str | None = None
