@@ -166,3 +166,9 @@ def test_small_talk_is_no_task_to_inherit(scorer):
 
 def test_a_new_fault_is_no_complaint(scorer):
     assert rank(scorer, COMPLEX, "The profile page test is failing, fix it") == RANK["MEDIUM"]
+
+
+def test_a_complaint_with_a_long_log_still_finds_the_task(scorer):
+    log = "\n".join(f"  at parse (csv.js:{line})" for line in range(60))
+    for task in (ROUTINE, *HARD):
+        assert rank(scorer, task, f"that is still wrong\n{log}") == min(rank(scorer, task) + 1, 3)

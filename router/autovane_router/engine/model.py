@@ -14,7 +14,7 @@ from msgspec import Struct
 from autovane_router.engine import weights as column
 from autovane_router.engine.shape import shape
 from autovane_router.engine.weights import Row, Theme, Weights, finder
-from autovane_router.engine.words import pairs, sentences, stems
+from autovane_router.engine.words import MOST_WORDS, pairs, sentences, stems
 from autovane_router.verdict import RANK
 
 Act = Literal["task", "follow-up", "complaint"]
@@ -41,9 +41,9 @@ class Model:
         self._weights = weights
         self._find = finder(weights)
 
-    def read(self, text: str) -> Reading | None:
+    def read(self, text: str, most_words: int = MOST_WORDS) -> Reading | None:
         """None if there are no words."""
-        found = sentences(text)
+        found = sentences(text, most_words)
         if not found:
             return None
         weights = self._weights

@@ -8,6 +8,7 @@ from msgspec import Struct
 from autovane_router.engine import weights
 from autovane_router.engine.model import Model, Reading
 from autovane_router.engine.scale import score_of, within
+from autovane_router.engine.words import MOST_WORDS
 from autovane_router.verdict import MAX_PROMPTS, RANK, Extract, Verdict, clip, tier_for
 
 _MEDIUM: Final = RANK["MEDIUM"]
@@ -20,6 +21,7 @@ _READS_LIKE: Final = (
     "reads like a problem that needs careful reasoning",
 )
 _LEAST_KNOWN: Final = 0.5
+_LONG_REPLY_CHARS: Final = 300
 _GLANCE_BYTES: Final = 32  # not characters: a Chinese one is a whole word's work
 _FAILURES_PER_TIER: Final = 2  # one failed tool call is an agent's ordinary day
 
@@ -45,13 +47,17 @@ class Scorer:
         """Walks back to the latest prompt that stands on its own."""
         read = self._model.read
         replies: list[Reading] = []
+        most_words = MOST_WORDS
         for text in map(clip, reversed(prompts[-MAX_PROMPTS:])):
             glanced = _ends(text) if replies else text
             if reading := read(glanced):
                 if reading.act != "task":
                     replies.append(reading)
+                    if len(glanced) > _LONG_REPLY_CHARS:
+                        most_words //= 3  # reading that took its share of the time
                 elif not (replies and glanced is text and self._is_small_talk(reading)):
-                    return Thread(text, reading if glanced is text else read(text), replies)
+                    task = reading if glanced is text else read(text, most_words)
+                    return Thread(text, task, replies)
         return Thread(replies=replies)
 
     def judge(self, thread: Thread, tool_failures: int) -> Verdict:

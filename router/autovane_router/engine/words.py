@@ -6,7 +6,7 @@ from typing import Final
 
 # These bound the work, whatever was pasted. What is asked is nearly always at one end.
 _SENTENCES_AT_EACH_END: Final = 5
-_MOST_WORDS: Final = 150
+MOST_WORDS: Final = 150
 _MOST_WORD_CHARS: Final = 24
 
 # Chinese and Japanese have no spaces, so a character is a word there, and pairs do the rest.
@@ -21,27 +21,27 @@ _SENTENCE_END: Final = re.compile(r"[\n。？！：]\s*|[.?!:;।]\s+")
 _SAME: Final = {"？": "?", "！": "!", "：": ":", "，": ",", "。": "."}
 
 
-def sentences(text: str) -> list[list[str]]:
+def sentences(text: str, most_words: int = MOST_WORDS) -> list[list[str]]:
     """The words of the first and last few sentences or lines."""
     text = text.strip().lower()
     cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
     spans = list(pairwise(cuts))
     del spans[_SENTENCES_AT_EACH_END:-_SENTENCES_AT_EACH_END]
     found = [words for start, end in spans if (words := _WORD.findall(text, start, end))]
-    half = _fair_share(sorted(map(len, found))) // 2
+    half = _fair_share(sorted(map(len, found)), most_words) // 2
     for words in found:
         del words[half:-half]
     return [[_plain(word) for word in words] for words in found]
 
 
-def _fair_share(lengths: list[int]) -> int:
+def _fair_share(lengths: list[int], most_words: int) -> int:
     """The most words that any sentence may keep, when short ones leave theirs to long ones."""
-    left = _MOST_WORDS
+    left = most_words
     for done, length in enumerate(lengths):
         if length > (share := left // (len(lengths) - done)):
             return share
         left -= length
-    return _MOST_WORDS
+    return most_words
 
 
 def _plain(word: str) -> str:
