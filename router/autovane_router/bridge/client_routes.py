@@ -12,6 +12,7 @@ from autovane_router.bridge.execution import Execution
 from autovane_router.bridge.server import Routes
 from autovane_router.protocols.errors import RefusalError
 from autovane_router.protocols.formats import CLIENT_FORMATS
+from autovane_router.routing.decision import Decision
 from autovane_router.routing.names import ROUTES
 from autovane_router.routing.reading import read_turn
 from autovane_router.verdict import Extract
@@ -49,12 +50,18 @@ class ClientRoutes:
         request = CLIENT_FORMATS[http.path].parse(body)
         route = router.pool.route(request.model)
         turn = read_turn(request, http.headers)
-        if sessions := router.spread_privacy(route, turn):
-            # On disk before the first reply, or a crash could let the next turn out.
-            await asyncio.shield(asyncio.to_thread(context.save_private, sessions))
         verdict = None
-        if router.needs_verdict(route, turn):
-            verdict = await context.ask_engine(Extract(turn.prompts, turn.shape.tool_failures))
+        try:
+            if sessions := router.spread_privacy(route, turn):
+                # On disk before the first reply, or a crash could let the next turn out.
+                await asyncio.shield(asyncio.to_thread(context.save_private, sessions))
+            if router.needs_verdict(route, turn):
+                verdict = await context.ask_engine(Extract(turn.prompts, turn.shape.tool_failures))
+        except asyncio.CancelledError:
+            Account(context, request.model, turn, Decision(method=route.method), began).close(
+                "cancelled"
+            )
+            raise
         decision = router.decide(route, turn, verdict, now())
         account = Account(context, request.model, turn, decision, began)
         return await Execution(context, http, request, route, turn, account).run()
