@@ -194,7 +194,9 @@ def measure_headless(paths, pool):
         with suppress(NotRunningError):
             return control.call(paths, "GET", "/control/status")["state"] == "healthy"
 
-    with subprocess.Popen([*own_command(), "serve"], stdout=subprocess.DEVNULL) as child:
+    with subprocess.Popen(
+        [*own_command(), "serve"], stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
+    ) as child:
         try:
             wait_until(healthy)
             port = int(paths.control_port.read_text())

@@ -23,7 +23,7 @@ from autovane_router.errors import AlreadyRunningError, AutovaneError, NotRunnin
 from autovane_router.service import Service
 
 # The bridge's thread waits this long, at most, while the window runs Python code.
-SWITCH_SECONDS = 0.0005
+SWITCH_SECONDS = 0.0001
 _OTHER_LAUNCH_SECONDS = 5
 _SERVE_IS_RUNNING = (
     '"autovane serve" is already running without a window, and your tools are using it. '

@@ -33,7 +33,7 @@ _ONE_LINE_FOOTER_WIDTH = 620
 _FRAME_MS = 33
 # Drawing holds the interpreter that the bridge needs, so a frame takes only as much text as it
 # can draw in this time, which is still several times what a model writes.
-_DRAWING_SECONDS = 0.004
+_DRAWING_SECONDS = 0.0025
 _LEAST_CHARS, _MOST_CHARS = 200, 3000
 
 
