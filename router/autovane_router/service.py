@@ -231,7 +231,7 @@ class Service:
             **asdict(router),
             url=pool.settings.url,
             window=self._window,
-            not_routing=condition.why_not_routing(router.state, auto),
+            not_routing=condition.why_not_routing(router.state, auto, port_problem),
             problems=tuple(str(problem) for problem in problems if problem),
             running_replies=self._journal.running,
             last_route=self._journal.last_route,

@@ -111,6 +111,11 @@ def test_no_signal_is_medium(scorer, prompts):
     assert rank(scorer, *prompts) == RANK["MEDIUM"]
 
 
+@pytest.mark.parametrize("word", ["limit", "rich", "deploy"])
+def test_a_lone_word_does_not_reach_a_strong_model(scorer, word):
+    assert rank(scorer, word) <= RANK["MEDIUM"]
+
+
 def test_letter_case_and_line_endings_change_no_tier(scorer):
     for prompt in (*SIMPLE, ROUTINE, *HARD[:5]):
         untidy = f"  {prompt.upper()} \r\n"

@@ -32,6 +32,7 @@ class Reading(Struct, frozen=True):
     act: Act
     exercise: float  # the chance that it is a set problem, like those with measured outcomes
     gain: float  # what a strong model adds, in standard deviations from the usual
+    words: int
     known: float  # the share of its words that the weights know
     focus: Sequence[Row]  # the sentence that got most attention
 
@@ -67,6 +68,7 @@ class Model:
             act=ACTS[acts.index(max(acts))],
             exercise=sigmoid(weights.bias[column.EXERCISE] + exercise),
             gain=weights.bias[column.GAIN] + gain + sum(map(mul, weights.shape, shape(text))),
+            words=count,
             known=1 - unknown / count,
             focus=rows[attention.index(max(attention))],
         )

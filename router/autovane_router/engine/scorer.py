@@ -101,6 +101,8 @@ class Scorer:
         rank = RANK[tier_for(score)]
         if reading.known < _LEAST_KNOWN and rank <= _MEDIUM:
             return _unsure("has too few familiar words to judge")
+        if reading.words == 1 and rank > _MEDIUM:
+            return _unsure("is one word, which cannot state a hard task")
         if reading.exercise > 0.5 and reading.tiers[rank] < 0.9:
             side = "helps most" if rank > _MEDIUM else "adds less"
             return _verdict(

@@ -12,8 +12,8 @@ _BYTES_PER_TOKEN: Final = 4
 _IMAGE_TOKENS: Final = 1500
 _DOCUMENT_BYTES_PER_TOKEN: Final = 40
 _MOST_DOCUMENT_TOKENS: Final = 20_000  # a larger file is so for its pictures, not for its pages
-_SAMPLES: Final = 32
-_SAMPLE_BYTES: Final = 512
+_SAMPLES: Final = 128
+_SAMPLE_BYTES: Final = 128
 _TWO_BYTE_LEADS: Final = bytes(range(0xC2, 0xE0))
 
 
@@ -21,7 +21,7 @@ class Estimate:
     __slots__ = ("_size",)
 
     def __init__(self, body: bytes) -> None:
-        self._size = len(body) - _spare_in_escapes(body) - _spare_in_utf8(body)
+        self._size = _size_of(body)
 
     @property
     def tokens(self) -> int:
@@ -37,22 +37,18 @@ class Estimate:
         self._size += (_IMAGE_TOKENS if media.is_image else document) * _BYTES_PER_TOKEN - size
 
 
-# A letter of an alphabet (below U+1000) counts as one byte, and an ideograph as three, however it
-# is written. Samples say whether the body is worth a pass.
-def _spare_in_escapes(body: bytes) -> int:
-    starts = range(0, len(body), max(_SAMPLE_BYTES, len(body) // _SAMPLES))
-    for start in starts:
-        if body.find(b"\\u", start, start + _SAMPLE_BYTES) >= 0:
-            return 3 * body.count(b"\\u") + 2 * body.count(b"\\u0")
-    return 0
+def _size_of(body: bytes) -> int:
+    """A long body is judged by samples, as counting through it would cost more than parsing."""
+    sample = body
+    if len(body) > _SAMPLES * _SAMPLE_BYTES:
+        starts = range(0, len(body), len(body) // _SAMPLES)
+        sample = b"".join([body[start : start + _SAMPLE_BYTES] for start in starts])
+    return len(body) - _spare(sample) * len(body) // len(sample)
 
 
-def _spare_in_utf8(body: bytes) -> int:
-    sample = body[:: len(body) // _SAMPLE_BYTES | 1]
-    if sample.isascii() or not _spare_in_letters(sample):
-        return 0
-    return _spare_in_letters(body)
-
-
-def _spare_in_letters(text: bytes) -> int:
-    return len(text) - len(text.translate(None, _TWO_BYTE_LEADS)) + 2 * text.count(0xE0)
+def _spare(text: bytes) -> int:
+    """A letter of an alphabet counts as one byte and an ideograph as three, however written."""
+    spare = 3 * text.count(b"\\u") + 2 * text.count(b"\\u0")
+    if not text.isascii():
+        spare += len(text) - len(text.translate(None, _TWO_BYTE_LEADS)) + 2 * text.count(0xE0)
+    return spare

@@ -95,7 +95,7 @@ def _cheapness(entry: Entry) -> tuple[float, bool, float]:
 
 
 def _top(entry: Entry) -> str:
-    return "largest local" if entry.local else "dearest"
+    return "largest" if entry.local else "dearest"
 
 
 def _for_reasoning(entries: list[Entry]) -> _Choice:
@@ -116,7 +116,7 @@ def _for_complex(entries: list[Entry]) -> _Choice:
 def _for_simple(entries: list[Entry]) -> _Choice:
     best = min(_preferring(entries, lambda entry: entry.model.fast), key=_cheapness)
     fast = "fast " if best.model.fast else ""
-    return best, f"The {'smallest local' if best.local else 'cheapest'} remaining {fast}model"
+    return best, f"The {'smallest' if best.local else 'cheapest'} remaining {fast}model"
 
 
 def _for_medium(entries: list[Entry], simple: Entry, complex_: Entry) -> _Choice:

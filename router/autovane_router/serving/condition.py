@@ -28,7 +28,9 @@ def overall(
     return replace(router, state="degraded", reason=reason)
 
 
-def why_not_routing(state: State, auto: Auto) -> str | None:
+def why_not_routing(state: State, auto: Auto, port_problem: str | None) -> str | None:
+    if port_problem:
+        return "port in use"
     if not auto.enabled:
         return _NOT_ROUTING["off"]
     # Smart Auto needs no sidecar.
