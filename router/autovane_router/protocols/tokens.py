@@ -14,6 +14,7 @@ _DOCUMENT_BYTES_PER_TOKEN: Final = 40
 _MOST_DOCUMENT_TOKENS: Final = 20_000  # a larger file is so for its pictures, not for its pages
 _SAMPLES: Final = 128
 _SAMPLE_BYTES: Final = 128
+_SMALL_SHARE: Final = 0.1
 _TWO_BYTE_LEADS: Final = bytes(range(0xC2, 0xE0))
 
 
@@ -38,12 +39,13 @@ class Estimate:
 
 
 def _size_of(body: bytes) -> int:
-    """A long body is judged by samples, as counting through it would cost more than parsing."""
-    sample = body
+    """Counting through a long body costs more than parsing it, so samples serve where they can."""
     if len(body) > _SAMPLES * _SAMPLE_BYTES:
         starts = range(0, len(body), len(body) // _SAMPLES)
         sample = b"".join([body[start : start + _SAMPLE_BYTES] for start in starts])
-    return len(body) - _spare(sample) * len(body) // len(sample)
+        if (share := _spare(sample) / len(sample)) < _SMALL_SHARE:
+            return round(len(body) * (1 - share))
+    return len(body) - _spare(body)
 
 
 def _spare(text: bytes) -> int:

@@ -1,8 +1,6 @@
 """Why a model did not serve a turn, and the error when none did."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -27,11 +25,8 @@ def refusal_for(obstacles: Mapping[str, Obstacle], *, private: bool) -> RefusalE
     if not obstacles:
         return RefusalError(400, "No model is enabled. Tick one in Autovane, under Models.")
     causes = {obstacle.cause for obstacle in obstacles.values()}
-    by_text: defaultdict[str, list[str]] = defaultdict(list)
-    for ref, each in sorted(obstacles.items(), key=lambda item: item[1].cause == "barred"):
-        by_text[each.text].append(ref)
-    groups = islice(by_text.items(), _NAMED_IN_AN_ERROR)
-    reasons = "; ".join(f"{_subject(refs)} {text}" for text, refs in groups)
+    ranked = sorted(obstacles.items(), key=lambda item: item[1].cause == "barred")
+    reasons = "; ".join(f"{ref} {each.text}" for ref, each in ranked[:_NAMED_IN_AN_ERROR])
     if "failure" in causes:
         return RefusalError(502, f"Every model failed: {reasons}.", code="all_models_failed")
     if causes & {"rate_limit", "budget"}:
@@ -50,8 +45,3 @@ def refusal_for(obstacles: Mapping[str, Obstacle], *, private: bool) -> RefusalE
     return RefusalError(
         400, f"{summary}: {reasons}. Enable one that can, under Models in Autovane."
     )
-
-
-def _subject(refs: list[str]) -> str:
-    named = ", ".join(refs[:_NAMED_IN_AN_ERROR])
-    return named if len(refs) == 1 else f"each of {named}{'…' * (len(refs) > _NAMED_IN_AN_ERROR)}"
