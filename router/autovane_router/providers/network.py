@@ -3,6 +3,7 @@
 import functools
 import ipaddress
 import ssl
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,9 +17,14 @@ VIA_HEADER = "x-autovane-via"
 @functools.cache
 def ssl_context(ca_file: str | None) -> ssl.SSLContext:
     """Blocking. Trusts what the operating system trusts, and the certificates in `ca_file`."""
-    import truststore
+    if sys.platform == "linux" and ssl.get_default_verify_paths().cafile:
+        # truststore would read this same file again for every connection, on the event loop.
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.load_default_certs()
+    else:
+        import truststore
 
-    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if ca_file:
         try:
             context.load_verify_locations(Path(ca_file).expanduser())
