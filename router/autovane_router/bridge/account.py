@@ -32,7 +32,6 @@ class Account:
         self._turn = turn
         self._began = self._call_began = began
         self._calling: Entry | None = None
-        self._closed = False
         self.record = TurnRecord(
             id=f"{random.getrandbits(64):016x}",
             at=time.time(),
@@ -95,10 +94,7 @@ class Account:
             self._calling = None
 
     def close(self, outcome: Outcome, usage: Usage | None = None, output_seen: int = 0) -> None:
-        """Only the first call counts. `output_seen` estimates the tokens of a reply cut short."""
-        if self._closed:
-            return
-        self._closed = True
+        """`output_seen` estimates the tokens of a reply cut short."""
         record, entry = self.record, self._calling
         self._end_call()
         record.outcome, record.total_ms = outcome, _ms_since(self._began)

@@ -4,6 +4,7 @@ import asyncio
 import math
 import zlib
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import TypeVar
 
 import msgspec
@@ -37,7 +38,7 @@ async def read_request(http: web.BaseRequest, limits: Limits) -> bytes:
             await http.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             http.writer.output_size = 0
         try:
-            async with asyncio.timeout(None if http.content.is_eof() else limits.upload):
+            async with nullcontext() if http.content.is_eof() else asyncio.timeout(limits.upload):
                 body = await read_up_to(http.content, limits.body_bytes)
         except TimeoutError:
             raise RefusalError(408, "The request body stopped arriving. Send it again.") from None

@@ -46,6 +46,7 @@ class Execution:
         self._exchange: Exchange | None = None
         self._stream: ClientStream | None = None
         self._output_seen = 0
+        self._closed = False
         self._obstacles: dict[str, Obstacle] = {}
 
     async def run(self) -> web.StreamResponse:
@@ -174,6 +175,10 @@ class Execution:
         return answering.keep_alive() if answering else b": waiting\n\n"
 
     def _close(self, outcome: Outcome) -> None:
+        """Only the first outcome counts."""
+        if self._closed:
+            return
+        self._closed = True
         exchange = self._exchange
         if exchange:
             self._account.record.malformed_calls = exchange.malformed_calls

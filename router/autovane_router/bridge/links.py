@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from ssl import SSLContext
 from string import punctuation
 from urllib.parse import quote
@@ -47,6 +48,7 @@ class Destination(Struct, frozen=True):
     stream_url: URL
 
 
+@lru_cache(maxsize=1024)
 def header_text(text: str) -> str:
     return quote(text, safe=punctuation + " ")
 
