@@ -23,7 +23,8 @@ class Obstacle(Struct, frozen=True):
 def refusal_for(obstacles: Mapping[str, Obstacle], *, private: bool) -> RefusalError:
     """The status follows the most hopeful cause, since clients retry or compact by it."""
     if not obstacles:
-        return RefusalError(400, "No model is enabled. Tick one in Autovane, under Models.")
+        remedy = "Tick one under Models in Autovane, or run `autovane doctor`."
+        return RefusalError(400, f"No model is enabled. {remedy}")
     causes = {obstacle.cause for obstacle in obstacles.values()}
     ranked = sorted(obstacles.items(), key=lambda item: item[1].cause == "barred")
     reasons = "; ".join(f"{ref} {each.text}" for ref, each in ranked[:_NAMED_IN_AN_ERROR])

@@ -47,11 +47,16 @@ def common_columns(is_local: Callable[[Model], bool]) -> list[Column]:
         return f"{_price(model.input_price)} / {_price(model.output_price)}"
 
     return [
-        Column("Model", lambda model: model.label, ticks="enabled", tip=lambda model: model.ref),
+        Column("Model", _name, ticks="enabled", tip=lambda model: model.ref),
         Column("Provider", lambda model: model.provider, 11, tone=lambda _: "muted"),
         Column("Price in / out", price, 14, figures=True),
         Column("Context", lambda model: _tokens(model.context), 8, figures=True),
     ]
+
+
+def _name(model: Model) -> str:
+    """Without tools a model takes no tier, which would otherwise be a puzzle."""
+    return model.label if model.tools else f"{model.label} (no tools)"
 
 
 def _price(dollars: float) -> str:
