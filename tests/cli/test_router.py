@@ -13,8 +13,6 @@ from tests.support.waiting import wait_until
 
 @pytest.fixture
 def registry(monkeypatch, tmp_path):
-    if not lynkr.NODE:
-        pytest.skip("needs Node.js")
     with lynkr.Registry(monkeypatch, tmp_path / "home") as server:
         yield server
 

@@ -4,11 +4,15 @@ import hashlib
 import io
 import json
 import shutil
+import subprocess
 import tarfile
 import threading
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import resources
 from pathlib import Path
+
+import pytest
 
 from autovane_router.sidecar.lynkr import archive, package
 from autovane_router.verdict import RANK
@@ -39,7 +43,22 @@ PROMPTS = {
 }
 
 
+@cache
+def _node_is_recent():
+    return (
+        NODE
+        and subprocess.call([NODE, "-e", "process.exit(+(parseInt(process.versions.node) < 20))"])
+        == 0
+    )
+
+
+def require_node():
+    if not _node_is_recent():
+        pytest.skip("needs Node.js 20 or newer")
+
+
 def tarball(files):
+    require_node()
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as tar:
         for name, text in files.items():
@@ -86,6 +105,7 @@ def embedder(dimensions):
 
 def fake_node(folder, version):
     """A program that is Node in all but its version and path."""
+    require_node()
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / "node"
     claim = f"Object.defineProperties(process, {{version: {{value: 'v{version}'}}}});"
@@ -145,6 +165,7 @@ class Registry(LoopbackServer):
     """Set `.status` to make it fail, or clear `.open` to make it keep npm waiting."""
 
     def __init__(self, monkeypatch, home):
+        require_node()
         super().__init__()
         self.status = 200
         self.open = threading.Event()
