@@ -54,7 +54,7 @@ def _node_is_recent():
 
 def require_node():
     if not _node_is_recent():
-        pytest.skip("needs Node.js 20 or newer")
+        pytest.skip("needs Node.js 20 or newer", allow_module_level=True)
 
 
 def tarball(files):
