@@ -69,6 +69,13 @@ class Model(Struct, frozen=True, kw_only=True):
     def label(self) -> str:
         return self.name or self.id
 
+    @property
+    def prices(self) -> tuple[float, float] | None:
+        """Input and output. With either one missing, the price is unknown."""
+        if self.input_price is None or self.output_price is None:
+            return None
+        return self.input_price, self.output_price
+
 
 class Auto(Struct, frozen=True, kw_only=True):
     enabled: bool = True

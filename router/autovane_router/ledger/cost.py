@@ -8,9 +8,9 @@ def cost_of(model: Model, usage: Usage, *, local: bool) -> float | None:
     """USD, or None when the price is unknown. Cache tokens with no price cost as input does."""
     if local:
         return 0.0
-    if model.input_price is None or model.output_price is None:
+    if (prices := model.prices) is None:
         return None
-    input_price, output_price = model.input_price, model.output_price
+    input_price, output_price = prices
     read_price = input_price if model.cache_read_price is None else model.cache_read_price
     write_price = input_price if model.cache_write_price is None else model.cache_write_price
     prompt = usage.input * input_price + usage.cache_read * read_price

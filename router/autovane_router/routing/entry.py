@@ -53,7 +53,7 @@ def build_entries(settings: Settings, key_problems: Mapping[str, str]) -> dict[s
     entries = {}
     for model, provider in enabled:
         local = settings.is_local(model)
-        prices = (0.0, 0.0) if local else _prices(model)
+        prices = (0.0, 0.0) if local else model.prices
         input_price, output_price = prices or usual
         entries[model.ref] = Entry(
             ref=model.ref,
@@ -73,14 +73,11 @@ def build_entries(settings: Settings, key_problems: Mapping[str, str]) -> dict[s
     return entries
 
 
-def _prices(model: Model) -> tuple[float, float] | None:
-    if model.input_price is None or model.output_price is None:
-        return None
-    return model.input_price, model.output_price
-
-
 def _median_prices(cloud_models: list[Model]) -> tuple[float, float]:
-    known = sorted(filter(None, map(_prices, cloud_models)), key=lambda pair: traits.blend(*pair))
+    known = sorted(
+        (model.prices for model in cloud_models if model.prices),
+        key=lambda pair: traits.blend(*pair),
+    )
     if not known:
         return _TYPICAL_PRICES
     middle = known[(len(known) - 1) // 2 : len(known) // 2 + 1]

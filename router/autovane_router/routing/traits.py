@@ -15,12 +15,6 @@ def blend(input_price: float, output_price: float) -> float:
     return input_price + 3 * output_price
 
 
-def listed_price(model: Model) -> float | None:
-    if model.input_price is None or model.output_price is None:
-        return None
-    return blend(model.input_price, model.output_price)
-
-
 def size_of(model: Model) -> float:
     """Billions of parameters, or 0 if neither the settings nor the id say."""
     if model.size is not None:
@@ -39,9 +33,9 @@ def strength_of(model: Model, local: bool) -> Strength:
         return model.strength
     if local:
         return "mid" if size_of(model) >= _MID_FROM_BILLIONS else "small"
-    price = listed_price(model)
-    if price is None:
+    if model.prices is None:
         return "mid"
+    price = blend(*model.prices)
     if price >= _FRONTIER_FROM_PRICE:
         return "frontier"
     return "mid" if price >= _MID_FROM_PRICE or model.thinking else "small"

@@ -40,11 +40,11 @@ class Column:
 
 def common_columns(is_local: Callable[[Model], bool]) -> list[Column]:
     def price(model: Model) -> str:
-        if model.input_price is None or model.output_price is None:
+        if model.prices is None:
             return "Free" if is_local(model) else "Unknown"
-        if not (model.input_price or model.output_price):
+        if not any(model.prices):
             return "Free"
-        return f"{_price(model.input_price)} / {_price(model.output_price)}"
+        return " / ".join(map(_price, model.prices))
 
     return [
         Column("Model", _name, ticks="enabled", tip=lambda model: model.ref),
